@@ -1,0 +1,50 @@
+import Foundation
+
+/// What a route answers.
+package struct HTTPResponse: Sendable {
+    /// How much of the body is sent. `Content-Length` always announces all of it.
+    package enum Delivery: Sendable {
+        case whole
+        /// Sends this many bytes, then closes the connection.
+        case truncated(after: Int)
+        /// Sends this many bytes, then nothing more, and leaves the connection open.
+        case stalled(after: Int)
+    }
+
+    package var status: Int
+    package var headers: [String: String]
+    package var body: Data
+    package var delivery: Delivery
+
+    package init(status: Int = 200, headers: [String: String] = [:], body: Data = Data(), delivery: Delivery = .whole) {
+        self.status = status
+        self.headers = headers
+        self.body = body
+        self.delivery = delivery
+    }
+
+    package static func text(_ text: String, status: Int = 200) -> HTTPResponse {
+        HTTPResponse(status: status, headers: ["Content-Type": "text/plain; charset=utf-8"], body: Data(text.utf8))
+    }
+
+    package static func json(_ value: some Encodable, status: Int = 200) throws -> HTTPResponse {
+        HTTPResponse(
+            status: status, headers: ["Content-Type": "application/json"], body: try JSONEncoder().encode(value))
+    }
+
+    package static func redirect(to location: String, status: Int = 302) -> HTTPResponse {
+        HTTPResponse(status: status, headers: ["Location": location])
+    }
+
+    var head: Data {
+        let fields = headers.map { "\($0): \($1)\r\n" }.joined()
+        return Data("HTTP/1.1 \(status) Loopback\r\nContent-Length: \(body.count)\r\n\(fields)\r\n".utf8)
+    }
+
+    var deliveredBody: Data {
+        switch delivery {
+        case .whole: body
+        case .truncated(let count), .stalled(let count): body.prefix(count)
+        }
+    }
+}

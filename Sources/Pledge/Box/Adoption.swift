@@ -1,0 +1,85 @@
+/// A link that passes its source's outcome on unchanged.
+final class Adoption<Value: Sendable>: Link, @unchecked Sendable {  // Sound: adds only constants.
+    private let inner: Box<Value>
+    fileprivate let target: Box<Value>
+
+    init(of inner: Box<Value>, by target: Box<Value>) {
+        self.inner = inner
+        self.target = target
+        super.init(source: inner)
+    }
+
+    override func fire() -> Link? {
+        // A detached link finds no outcome, and neither does one whose source was discarded.
+        if let outcome = inner.outcome { return target.seal(outcome) }
+        return target.isMarked ? target.reject(.cancellation) : target.discard()
+    }
+}
+
+extension Box {
+    /// How far up an adoption looks for a ring. The bound keeps adoption O(1); `cancel()` ends a longer ring.
+    private static var ringSearchLimit: Int { 100 }
+
+    /// Makes this box settle as `inner` does. Only the work that would otherwise seal this box calls it, and keeps the
+    /// promise of `inner` alive meanwhile.
+    ///
+    /// - Returns: The first link to fire, if that sealed a box.
+    func adopt(_ inner: Box<Value>) -> Link? {
+        if !inner.isSealed, inner.waits(for: self) { return reject(Rejection(PromiseError.returnedSelf, from: origin)) }
+        let target = inner.isSealed ? self : collapsed(toward: inner)
+        let link = Adoption(of: inner, by: target)
+        guard inner.enqueue(link) else { return link.fire() }
+
+        // A walk that came by before this point found nothing to pass on, so it is caught up here.
+        var (wasMarked, wasReleased) = (false, false)
+        _ = target.state.withLock { state -> Upstream? in
+            guard state.phase == .pending else { return nil }
+            (wasMarked, wasReleased) = (target.isMarked, state.holds == 0)
+            return state.replaceUpstream(with: .link(link))
+        }
+        if wasMarked { CancellationWalk.resume(from: target, to: .link(link)) }
+        if wasReleased { HoldWalk.release(link) }
+        return nil
+    }
+
+    /// Whether `box` is this one, or is found by following this one's links upstream.
+    private func waits(for box: AnyBox) -> Bool {
+        var current: AnyBox = self
+        for _ in 0..<Box.ringSearchLimit {
+            if current === box { return true }
+            guard case .link(let link) = current.state.withLock({ $0.upstream }) else { break }
+            current = link.source
+        }
+        return false
+    }
+
+    /// Drops the boxes that would only relay `inner`'s outcome, and returns the first that someone can observe.
+    ///
+    /// This is what keeps a poll that returns itself flat in memory. A box is dropped only if its promise is gone and
+    /// its one link is an adoption, so nobody can tell. Every box on the way waits for the caller, so only a
+    /// cancellation can interfere, and the first mark ends the collapse.
+    private func collapsed(toward inner: Box<Value>) -> Box<Value> {
+        var box = self
+        while let relay = box.onlyLink(relaying: inner) as? Adoption<Value>, relay.target.stopWaiting(for: relay) {
+            _ = box.discard()
+            box = relay.target
+        }
+        return box
+    }
+
+    private func onlyLink(relaying inner: Box<Value>) -> Link? {
+        let (link, isCancellable) = state.withLock { state in
+            (state.hasPromise || state.usesList || isMarked ? nil : state.slot, state.isCancellable)
+        }
+        // A shield stays, unless there is nothing behind it to protect.
+        return link == nil || isCancellable || !inner.state.withLock({ $0.isCancellable }) ? link : nil
+    }
+
+    private func stopWaiting(for link: Link) -> Bool {
+        state.withLock { state in
+            guard !isMarked, case .link(let current) = state.upstream, current === link else { return false }
+            state.upstream = .work
+            return true
+        }
+    }
+}

@@ -1,0 +1,69 @@
+import Dispatch
+
+/// Calls `body` until the promise that it returns is fulfilled, up to `attempts` times.
+///
+/// ```swift
+/// retry(attempts: 3, backoff: .exponential(.seconds(1))) { api.loadFeed() }
+/// ```
+///
+/// `body` runs as a `then` handler does, the first time too, and must start fresh work. Cancellation is never retried,
+/// and cancelling the result stops the attempt or the wait that is under way.
+///
+/// - Parameters:
+///   - attempts: The most calls to make. Below 1, the result rejects with ``PromiseError/badInput``.
+///   - backoff: The wait between attempts.
+///   - shouldRetry: Whether an error is worth another attempt. It runs on the thread that rejected.
+///   - file: The file for reports to name.
+///   - line: The line for reports to name.
+///   - body: Starts one attempt.
+/// - Returns: A promise of the first value, or of the last error.
+public func retry<U: Thenable>(
+    attempts: Int, backoff: Backoff = .constant(.zero),
+    if shouldRetry: @escaping @Sendable (any Error) -> Bool = { _ in true }, file: StaticString = #fileID,
+    line: UInt = #line, @_inheritActorContext _ body: @escaping @Sendable @isolated(any) () throws -> U
+) -> Promise<U.T> {
+    Retry(
+        attempts: attempts, backoff: backoff, shouldRetry: shouldRetry, origin: Origin(file: file, line: line),
+        body: Handler(nullary: body, stage: .map)
+    ).start()
+}
+
+/// The same, but runs `body` on `dispatcher`, or if that is `nil`, at once and then on the settling thread.
+public func retry<U: Thenable>(
+    attempts: Int, backoff: Backoff = .constant(.zero),
+    if shouldRetry: @escaping @Sendable (any Error) -> Bool = { _ in true }, on dispatcher: (any Dispatcher)?,
+    flags: DispatchWorkItemFlags? = nil, file: StaticString = #fileID, line: UInt = #line,
+    _ body: @escaping @Sendable () throws -> U
+) -> Promise<U.T> {
+    Retry(
+        attempts: attempts, backoff: backoff, shouldRetry: shouldRetry, origin: Origin(file: file, line: line),
+        body: Handler(nullary: body, on: dispatcher, flags: flags)
+    ).start()
+}
+
+private struct Retry<U: Thenable>: Sendable {
+    let attempts: Int
+    let backoff: Backoff
+    let shouldRetry: @Sendable (any Error) -> Bool
+    let origin: Origin
+    let body: Handler<Void, U>
+
+    func start() -> Promise<U.T> {
+        guard attempts >= 1, backoff.isValid else { return Promise(error: PromiseError.badInput, origin: origin) }
+        return attempt(1, after: .zero)
+    }
+
+    /// Each attempt adopts the next, and adoptions collapse, so any number of them takes constant memory.
+    private func attempt(_ number: Int, after delay: Duration) -> Promise<U.T> {
+        let pause: Promise<Void> =
+            delay > .zero
+            ? timer(delay, origin: origin) { $0.fulfill_() } : Promise(settled: .success(()), origin: origin)
+        return pause.then(running: body).step(.recovery(.allErrorsExceptCancellation), on: .inline) { outcome in
+            guard let rejection = outcome.rejection, number < attempts, shouldRetry(rejection.error) else {
+                return .settle(outcome)
+            }
+            rejection.excuse()
+            return .adopt(attempt(number + 1, after: backoff.delay(afterAttempt: number)))
+        }
+    }
+}

@@ -1,0 +1,56 @@
+import Synchronization
+
+/// Settings that hold for the chains built inside a scope, and inside those chains' handlers.
+///
+/// A handler captures the environment when it is attached, and runs in that one whoever settles its promise.
+package final class Environment: Sendable {
+    /// The replacement for `conf.Q`, if any. A replacement may itself be `nil`.
+    package let dispatcher: (any Dispatcher)??
+    package let timekeeper: (any Timekeeper)?
+
+    private static let storage: TaskLocal<Environment?> = TaskLocal(wrappedValue: nil)
+
+    /// Spares programs that never make an environment two task-local lookups a handler.
+    private static let isInUse: Atomic<Bool> = Atomic(false)
+
+    package static var current: Environment? { isInUse.load(ordering: .relaxed) ? storage.get() : nil }
+
+    /// Makes an environment that takes whatever is not given from the current one.
+    package init(dispatcher: (any Dispatcher)?? = .none, timekeeper: (any Timekeeper)? = nil) {
+        self.dispatcher = dispatcher ?? Environment.current?.dispatcher
+        self.timekeeper = timekeeper ?? Environment.current?.timekeeper
+        Environment.isInUse.store(true, ordering: .relaxed)
+    }
+
+    static func run<Output>(in environment: Environment?, _ body: () throws -> Output) rethrows -> Output {
+        try environment === current ? body() : storage.withValue(environment, operation: body)
+    }
+
+    package func run<Output>(
+        isolation: isolated (any Actor)?, _ body: () async throws -> Output
+    ) async rethrows -> Output {
+        try await Environment.storage.withValue(self, operation: body, isolation: isolation)
+    }
+}
+
+/// Replaces `conf.Q` for the chains built inside `body` and inside their handlers, and for no others.
+///
+/// ```swift
+/// withDefaultDispatcher(.global()) {
+///     load().map { parse($0) }  // parse runs on the global queue
+/// }
+/// ```
+///
+/// Handlers written in an actor still run on that actor.
+public func withDefaultDispatcher<Output>(
+    _ dispatcher: (any Dispatcher)?, _ body: () throws -> Output
+) rethrows -> Output {
+    try Environment.run(in: Environment(dispatcher: .some(dispatcher)), body)
+}
+
+/// Replaces `conf.Q` for the chains built inside the async `body` and inside their handlers, and for no others.
+public func withDefaultDispatcher<Output>(
+    _ dispatcher: (any Dispatcher)?, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Output
+) async rethrows -> Output {
+    try await Environment(dispatcher: .some(dispatcher)).run(isolation: isolation, body)
+}

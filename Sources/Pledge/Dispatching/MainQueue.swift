@@ -1,0 +1,13 @@
+import Dispatch
+
+enum MainQueue {
+    private static let key: DispatchSpecificKey<Bool> = {
+        let key = DispatchSpecificKey<Bool>()
+        DispatchQueue.main.setSpecific(key: key, value: true)
+        return key
+    }()
+
+    /// Whether the caller runs on the main queue. `Thread.isMainThread` cannot tell: on Linux it is false there under
+    /// an async `main`, `dispatchMain()` and Swift Testing.
+    static var isCurrent: Bool { DispatchQueue.getSpecific(key: key) ?? false }
+}

@@ -1,0 +1,75 @@
+import Dispatch
+
+extension CatchMixin {
+    /// Ends the chain by handling its error. A value skips `body`, and so does cancellation unless `policy` is
+    /// `.allErrors`.
+    ///
+    /// ```swift
+    /// let chain = load().done { show($0) }.catch { report($0) }
+    /// chain.cancel()
+    /// ```
+    @discardableResult
+    public func `catch`(
+        policy: CatchPolicy = conf.catchPolicy,
+        @_inheritActorContext _ body: @escaping @Sendable @isolated(any) (any Error) -> Void
+    ) -> Finalizer {
+        Finalizer(asPromise().catch(.any(policy), running: Handler(body, stage: .return)))
+    }
+
+    /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
+    @discardableResult
+    public func `catch`(
+        on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil, policy: CatchPolicy = conf.catchPolicy,
+        _ body: @escaping @Sendable (any Error) -> Void
+    ) -> Finalizer {
+        Finalizer(asPromise().catch(.any(policy), running: Handler(body, on: dispatcher, flags: flags)))
+    }
+
+    /// Handles errors of one type, and passes the others on to the next `catch`. A value skips `body`, and so does
+    /// cancellation unless `policy` is `.allErrors`.
+    public func `catch`<E: Error>(
+        only type: E.Type, policy: CatchPolicy = conf.catchPolicy,
+        @_inheritActorContext _ body: @escaping @Sendable @isolated(any) (E) -> Void
+    ) -> Promise<Void> {
+        asPromise().catch(ErrorFilter(type, policy), running: Handler(body, stage: .return))
+    }
+
+    /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
+    public func `catch`<E: Error>(
+        only type: E.Type, policy: CatchPolicy = conf.catchPolicy, on dispatcher: (any Dispatcher)?,
+        flags: DispatchWorkItemFlags? = nil, _ body: @escaping @Sendable (E) -> Void
+    ) -> Promise<Void> {
+        asPromise().catch(ErrorFilter(type, policy), running: Handler(body, on: dispatcher, flags: flags))
+    }
+
+    /// Handles one error, even if it stands for cancellation, and passes the others on to the next `catch`.
+    public func `catch`<E: Error & Equatable>(
+        only error: E, @_inheritActorContext _ body: @escaping @Sendable @isolated(any) (E) -> Void
+    ) -> Promise<Void> {
+        asPromise().catch(ErrorFilter(error), running: Handler(body, stage: .return))
+    }
+
+    /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
+    public func `catch`<E: Error & Equatable>(
+        only error: E, on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
+        _ body: @escaping @Sendable (E) -> Void
+    ) -> Promise<Void> {
+        asPromise().catch(ErrorFilter(error), running: Handler(body, on: dispatcher, flags: flags))
+    }
+
+    /// Ends the chain without handling its error, which goes to ``Configuration/logHandler``. Cancellation is silent.
+    @discardableResult
+    public func cauterize() -> Finalizer {
+        self.catch(on: nil, policy: .allErrorsExceptCancellation) { conf.logHandler(.cauterized($0)) }
+    }
+}
+
+extension Promise {
+    fileprivate func `catch`<E>(_ filter: ErrorFilter<E>, running handler: Handler<E, Void>) -> Promise<Void> {
+        step(.error(filter.policy), on: handler.executor) { [call = handler.call] outcome in
+            guard case .failure(let rejection) = outcome else { return .fulfill(()) }
+            guard let error = filter.take(rejection) else { return .settle(.failure(rejection)) }
+            return .fulfill(try call(error))
+        }
+    }
+}

@@ -1,0 +1,15 @@
+extension Thenable {
+    /// Reports the outcome, and the time from this call until then, to ``Configuration/logHandler``.
+    ///
+    /// Returns this same object and changes nothing: it holds no claim, and a logged error still needs a `catch`.
+    @discardableResult
+    public func log(_ label: String) -> Self {
+        let timekeeper = currentTimekeeper
+        let start = timekeeper.now
+        asPromise().watch { outcome in
+            let result = outcome.map { $0 as any Sendable }.mapError(\.error)
+            conf.logHandler(.settled(label: label, result: result, duration: timekeeper.now - start))
+        }
+        return self
+    }
+}

@@ -1,0 +1,50 @@
+import Dispatch
+
+extension Thenable {
+    /// Starts the next asynchronous step with the value, and gives a promise of that step's result.
+    ///
+    /// ```swift
+    /// logIn().then { loadProfile(token: $0) }
+    /// ```
+    ///
+    /// A rejection or a cancellation skips `body` and passes on. Cancelling the result later cancels what `body`
+    /// returned, unless that has other consumers.
+    public func then<U: Thenable>(@_inheritActorContext _ body: @escaping @Sendable @isolated(any) (T) throws -> U)
+        -> Promise<U.T>
+    {
+        asPromise().then(running: Handler(body, stage: .map))
+    }
+
+    /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
+    public func then<U: Thenable>(
+        on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
+        _ body: @escaping @Sendable (T) throws -> U
+    ) -> Promise<U.T> {
+        asPromise().then(running: Handler(body, on: dispatcher, flags: flags))
+    }
+}
+
+extension Guarantee {
+    /// Starts the next step, which cannot fail either, and gives a guarantee of its value.
+    @discardableResult
+    public func then<U>(@_inheritActorContext _ body: @escaping @Sendable @isolated(any) (T) -> Guarantee<U>)
+        -> Guarantee<U>
+    {
+        Guarantee<U>(shielding: promise.then(running: Handler(body, stage: .map)))
+    }
+
+    /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
+    @discardableResult
+    public func then<U>(
+        on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
+        _ body: @escaping @Sendable (T) -> Guarantee<U>
+    ) -> Guarantee<U> {
+        Guarantee<U>(shielding: promise.then(running: Handler(body, on: dispatcher, flags: flags)))
+    }
+}
+
+extension Promise {
+    func then<U: Thenable>(running handler: Handler<T, U>) -> Promise<U.T> {
+        step(.value, on: handler.executor) { [call = handler.call] in .adopt(try call($0.get()).asPromise()) }
+    }
+}

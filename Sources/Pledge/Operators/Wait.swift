@@ -1,0 +1,68 @@
+import Foundation
+
+extension Promise {
+    /// Blocks the thread until the promise settles, then returns its value or throws its error.
+    ///
+    /// Waiting on the main queue is reported, since most handlers need that queue. Do not wait inside an `on: nil`
+    /// handler: the thread may owe other handlers their turn.
+    @available(*, noasync, message: "use 'try await promise.async()' from PledgeAdapters")
+    public func wait() throws -> T {
+        try wait(timeout: .forever)
+    }
+
+    /// Like ``wait()``, but throws ``PromiseError/timedOut`` after `timeout` of real time. The work carries on.
+    @available(*, noasync, message: "use 'try await promise.timeout(_:).async()' from PledgeAdapters")
+    public func wait(timeout: Duration) throws -> T {
+        let settled = DispatchSemaphore(value: 0)
+        let link = Observer(box, claims: true) { _ in settled.signal() }
+        attach(link)
+        Drain.catchUp()
+        if isPending {
+            if MainQueue.isCurrent { conf.logHandler(.waitOnMainThread) }
+            _ = settled.wait(timeout: timeout < .forever ? .now() + max(timeout, .zero).seconds : .distantFuture)
+        }
+        if let result { return try result.get() }
+        CancellationWalk.leave([link], cancelling: false)
+        throw PromiseError.timedOut
+    }
+}
+
+extension Guarantee {
+    /// Blocks the thread until the value arrives. Waiting on the main queue is reported.
+    @available(*, noasync, message: "use 'await guarantee.async()' from PledgeAdapters")
+    public func wait() -> T {
+        if let value = try? promise.wait() { return value }
+        // The guarantee was abandoned, which has been reported, and it stays pending.
+        while true { Thread.sleep(until: .distantFuture) }
+    }
+
+    /// Like ``wait()``, but throws ``PromiseError/timedOut`` after `timeout` of real time, and
+    /// ``PromiseError/abandoned`` if the value can never arrive.
+    @available(*, noasync, message: "use 'try await guarantee.timeout(_:).async()' from PledgeAdapters")
+    public func wait(timeout: Duration) throws -> T {
+        try promise.wait(timeout: timeout)
+    }
+}
+
+/// Runs the current run loop until `thenable` settles, then returns its value or throws its error.
+///
+/// In the synchronous top-level code of a command-line tool, this lets handlers run on the main queue while you wait.
+/// Inside a block on the main queue it cannot, and that is reported.
+@available(*, noasync, message: "use 'try await promise.async()' from PledgeAdapters")
+public func hang<U: Thenable>(_ thenable: U) throws -> U.T {
+    let promise = thenable.asPromise()
+    promise.pipe { _ in }
+    Drain.catchUp()
+
+    // A run loop without a source would return at once, and this would spin.
+    let source = Timer(fire: .distantFuture, interval: 0, repeats: false) { _ in }
+    RunLoop.current.add(source, forMode: .default)
+    defer { source.invalidate() }
+
+    var probe = MainQueue.isCurrent && promise.isPending ? Promise().done(on: .main) {} : nil
+    while true {
+        if let result = promise.result { return try result.get() }
+        _ = RunLoop.current.run(mode: .default, before: Date(timeIntervalSinceNow: 0.005))
+        if probe.take()?.isPending == true, promise.isPending { conf.logHandler(.hangInsideMainQueue) }
+    }
+}

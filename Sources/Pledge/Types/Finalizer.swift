@@ -1,0 +1,16 @@
+/// The end of a chain, which `catch` returns. Keep it to cancel the chain, or add `finally` to it.
+public final class Finalizer: Sendable {
+    let promise: Promise<Void>
+
+    init(_ promise: Promise<Void>) {
+        self.promise = promise
+    }
+
+    /// Cancels the chain, as ``Promise/cancel()`` does.
+    public func cancel() {
+        promise.cancel()
+    }
+
+    /// Whether the chain has been cancelled, or ended in a cancellation that `catch` skipped.
+    public var isCancelled: Bool { promise.isCancelled }
+}

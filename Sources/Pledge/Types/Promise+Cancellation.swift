@@ -1,0 +1,31 @@
+extension Promise {
+    /// Cancels this promise, and whatever work only it was waiting for.
+    ///
+    /// Does nothing if the promise has settled. Otherwise ``isCancelled`` is true on return, and every consumer gets
+    /// `CancellationError`. Handlers that have not started are skipped, except `ensure`, `ensureThen` and `finally`.
+    /// Safe to call from any thread, any number of times.
+    public func cancel() {
+        withExtendedLifetime(self) { CancellationWalk.cancel(box) }
+    }
+
+    /// Whether the promise has been cancelled, or was rejected with an error whose `isCancelled` is true.
+    public var isCancelled: Bool {
+        if case .failure(let rejection) = box.outcome { rejection.error.isCancelled } else { box.isMarked }
+    }
+
+    /// A promise with the same outcome and a claim of its own, to hand to one of several callers.
+    ///
+    /// Cancelling it cancels this promise only if no other consumer remains.
+    public func branch() -> Promise<T> {
+        Promise(self)
+    }
+
+    /// A promise with the same outcome that ignores cancellation, to keep in a cache.
+    ///
+    /// Consumers of the result can still be cancelled, and leave; the work carries on for later ones.
+    public func shielded() -> Promise<T> {
+        let promise = branch()
+        promise.box.shield()
+        return promise
+    }
+}

@@ -1,0 +1,141 @@
+/// A value that will arrive later, or an error.
+///
+/// ```swift
+/// Promise { seal in api.loadUser(completion: seal.resolve) }
+///     .then { api.posts(of: $0) }
+///     .done { show($0) }
+///     .catch { report($0) }
+/// ```
+///
+/// A promise starts pending and settles once. It is safe to use from any thread. Its handlers start in the order they
+/// were attached, each on the actor where it was written unless `on:` names another place.
+public final class Promise<T: Sendable>: CatchMixin {
+    let box: Box<T>
+
+    /// Every box has exactly one promise, whose lifetime tells the box whether users can still reach it.
+    init(box: Box<T>) {
+        self.box = box
+    }
+
+    deinit {
+        HoldWalk.releasePromise(of: box)
+    }
+
+    convenience init(origin: Origin, upstream: Upstream = .work) {
+        self.init(box: Box(origin: origin, upstream: upstream))
+    }
+
+    convenience init(settled outcome: Outcome<T>, origin: Origin) {
+        self.init(origin: origin)
+        _ = box.seal(outcome)
+    }
+
+    /// Makes a promise that `body` settles through its resolver. `body` runs at once; if it throws, that rejects.
+    ///
+    /// Reports about the chain name `file` and `line`.
+    public convenience init(
+        file: StaticString = #fileID, line: UInt = #line, resolver body: (Resolver<T>) throws -> Void
+    ) {
+        self.init(origin: Origin(file: file, line: line), upstream: .resolver([]))
+        let resolver = Resolver(box: box)
+        do { try body(resolver) } catch { resolver.reject(error) }
+    }
+
+    /// Makes a promise that is already rejected.
+    public convenience init(error: any Error, file: StaticString = #fileID, line: UInt = #line) {
+        self.init(error: error, origin: Origin(file: file, line: line))
+    }
+
+    convenience init(error: any Error, origin: Origin) {
+        self.init(settled: .failure(Rejection(error, from: origin)), origin: origin)
+    }
+
+    /// Makes a promise that settles as `thenable` does, and is one more consumer of it.
+    public convenience init(_ thenable: some Thenable<T>) {
+        let source = thenable.asPromise()
+        self.init(following: source, origin: source.box.origin)
+    }
+
+    convenience init(following source: Promise<T>, origin: Origin) {
+        self.init(origin: origin)
+        source.attach(Adoption(of: source.box, by: box), feeding: box)
+    }
+
+    /// A promise that is already fulfilled.
+    public static func value(_ value: T, file: StaticString = #fileID, line: UInt = #line) -> Promise<T> {
+        Promise(settled: .success(value), origin: Origin(file: file, line: line))
+    }
+
+    /// A promise that is already fulfilled. This form serves as a function, as in `items.map(Promise.value)`.
+    @_disfavoredOverload
+    public static func value(_ value: T) -> Promise<T> {
+        .value(value, file: #fileID, line: #line)
+    }
+
+    /// A new promise that stays pending until it is cancelled. It is not reported, and its chain is freed once nobody
+    /// can reach it.
+    public static var never: Promise<T> {
+        Promise(origin: Origin(file: #fileID, line: #line), upstream: .never)
+    }
+
+    /// A pending promise and the resolver that settles it.
+    public static func pending(
+        file: StaticString = #fileID, line: UInt = #line
+    ) -> (promise: Promise<T>, resolver: Resolver<T>) {
+        let promise = Promise(origin: Origin(file: file, line: line), upstream: .resolver([]))
+        return (promise, Resolver(box: promise.box))
+    }
+
+    /// Calls `body` once with the result, on the thread that settles it, or at once if it has settled.
+    ///
+    /// This is a consumer that never leaves: the work is not cancelled when the other consumers do.
+    public func pipe(to body: @escaping @Sendable (Result<T, any Error>) -> Void) {
+        attach(Observer(box, claims: true) { body($0.observe()) })
+    }
+
+    /// The result, or `nil` while pending. Reading a failure here counts as handling it.
+    public var result: Result<T, any Error>? { box.outcome?.observe() }
+
+    /// The value, or `nil` unless fulfilled.
+    public var value: T? {
+        if case .success(let value) = box.outcome { value } else { nil }
+    }
+
+    /// Whether there is no result yet.
+    public var isPending: Bool { !box.isSealed }
+
+    /// This promise.
+    public func asPromise() -> Promise<T> { self }
+
+    /// Calls `body` with the outcome, without being a consumer.
+    func watch(_ body: @escaping @Sendable (Outcome<T>) -> Void) {
+        attach(Observer(box, claims: false, body))
+    }
+
+    /// Attaches `link`, and makes it the upstream of `target`, a new box that nobody else has yet.
+    func attach(_ link: Link, feeding target: AnyBox? = nil) {
+        target?.state.withLock { $0.upstream = .link(link) }
+        withExtendedLifetime(self) { box.attach(link) }
+    }
+}
+
+extension Promise where T == Void {
+    /// Makes a promise that is already fulfilled.
+    public convenience init(file: StaticString = #fileID, line: UInt = #line) {
+        self.init(settled: .success(()), origin: Origin(file: file, line: line))
+    }
+
+    /// A promise that is already fulfilled.
+    public static var value: Promise<Void> { Promise() }
+}
+
+extension Promise: CustomStringConvertible {
+    /// The promise's type and state.
+    public var description: String {
+        switch box.outcome {
+        case nil: "Promise<\(T.self)>(pending)"
+        case .success(let value): "Promise<\(T.self)>(fulfilled: \(value))"
+        case .failure(let rejection): "Promise<\(T.self)>(rejected: \(rejection.error))"
+        }
+    }
+}

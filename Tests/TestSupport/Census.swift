@@ -1,8 +1,8 @@
 import Pledge
 
 /// Counts live objects: capture a `token()` in a closure or use it as a value, and see when it is freed.
-public final class Census: Sendable {
-    public final class Token: Sendable {
+package final class Census: Sendable {
+    package final class Token: Sendable {
         fileprivate let census: Census
 
         fileprivate init(_ census: Census) {
@@ -16,20 +16,20 @@ public final class Census: Sendable {
 
     private let state = Lock((live: 0, peak: 0, waiters: [UnsafeContinuation<Void, Never>]()))
 
-    public init() {}
+    package init() {}
 
-    public var live: Int { state.withLock { $0.live } }
+    package var live: Int { state.withLock { $0.live } }
 
     /// The most tokens that were ever alive at once.
-    public var peak: Int { state.withLock { $0.peak } }
+    package var peak: Int { state.withLock { $0.peak } }
 
-    public func token() -> Token {
+    package func token() -> Token {
         change(by: 1)
         return Token(self)
     }
 
     /// Suspends until no token is alive. A leak makes this wait for ever, so give the test a time limit.
-    public func untilEmpty() async {
+    package func untilEmpty() async {
         await withUnsafeContinuation { continuation in
             state.withLock { $0.waiters.append(continuation) }
             change(by: 0)

@@ -1,26 +1,26 @@
 import Pledge
 
 /// A dispatcher that holds its work until the test runs it, to stop a chain between any two steps.
-public final class ManualDispatcher: Dispatcher {
+package final class ManualDispatcher: Dispatcher {
     private let queue = Lock<[@Sendable () -> Void]>([])
 
-    public init() {}
+    package init() {}
 
-    public var count: Int { queue.withLock { $0.count } }
+    package var count: Int { queue.withLock { $0.count } }
 
-    public func dispatch(_ work: @escaping @Sendable () -> Void) {
+    package func dispatch(_ work: @escaping @Sendable () -> Void) {
         queue.withLock { $0.append(work) }
     }
 
     /// Runs the oldest piece of work, and returns whether there was one.
     @discardableResult
-    public func runNext() -> Bool {
+    package func runNext() -> Bool {
         let work = queue.withLock { $0.isEmpty ? nil : $0.removeFirst() }
         work?()
         return work != nil
     }
 
-    public func runAll() {
+    package func runAll() {
         while runNext() {}
     }
 }

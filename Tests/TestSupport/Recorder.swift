@@ -1,26 +1,26 @@
 import Pledge
 
 /// An error for tests to throw and compare.
-public struct TestError: Error, Hashable {
-    public let code: Int
+package struct TestError: Error, Hashable {
+    package let code: Int
 
-    public init(_ code: Int = 0) {
+    package init(_ code: Int = 0) {
         self.code = code
     }
 }
 
 /// A thread-safe list of what has happened, which a test can wait on.
-public final class Recorder<Element: Sendable>: Sendable {
+package final class Recorder<Element: Sendable>: Sendable {
     private let state = Lock(
         (elements: [Element](), waiters: [(count: Int, resume: UnsafeContinuation<Void, Never>)]()))
 
-    public init() {}
+    package init() {}
 
-    public var elements: [Element] { state.withLock { $0.elements } }
+    package var elements: [Element] { state.withLock { $0.elements } }
 
-    public var count: Int { state.withLock { $0.elements.count } }
+    package var count: Int { state.withLock { $0.elements.count } }
 
-    public func record(_ element: Element) {
+    package func record(_ element: Element) {
         let due = state.withLock { state in
             state.elements.append(element)
             let count = state.elements.count
@@ -32,7 +32,7 @@ public final class Recorder<Element: Sendable>: Sendable {
 
     /// Suspends until at least `count` elements have been recorded, and returns them all.
     @discardableResult
-    public func elements(awaiting count: Int) async -> [Element] {
+    package func elements(awaiting count: Int) async -> [Element] {
         await withUnsafeContinuation { continuation in
             let isDue = state.withLock { state in
                 if state.elements.count < count { state.waiters.append((count, continuation)) }

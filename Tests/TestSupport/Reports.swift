@@ -1,7 +1,7 @@
 import Pledge
 
 /// Collects Pledge's reports for one test while others run beside it.
-public enum Reports {
+package enum Reports {
     @TaskLocal private static var recorder: Recorder<LogEvent>?
 
     private static let installation: Void = {
@@ -13,7 +13,7 @@ public enum Reports {
 
     /// The reports that `body` causes on its own thread.
     @discardableResult
-    public static func during(_ body: () throws -> Void) rethrows -> [LogEvent] {
+    package static func during(_ body: () throws -> Void) rethrows -> [LogEvent] {
         installation
         let reports = Recorder<LogEvent>()
         try $recorder.withValue(reports, operation: body)
@@ -22,7 +22,7 @@ public enum Reports {
 
     /// The reports that `body` causes in its own task and the tasks that it starts.
     @discardableResult
-    public static func during(
+    package static func during(
         isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Void
     ) async rethrows -> [LogEvent] {
         installation

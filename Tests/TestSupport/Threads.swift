@@ -1,7 +1,7 @@
 import Foundation
 
 /// Runs `body` on a thread of its own with a 512 KiB stack, where it may block, and returns its result.
-public func onSmallStack<Output: Sendable>(_ body: @escaping @Sendable () throws -> Output) async throws -> Output {
+package func onSmallStack<Output: Sendable>(_ body: @escaping @Sendable () throws -> Output) async throws -> Output {
     let results = Recorder<Result<Output, any Error>>()
     let thread = Thread { results.record(Result(catching: body)) }
     thread.stackSize = 512 * 1024

@@ -1,0 +1,93 @@
+import Foundation
+import Pledge
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+extension URLSession {
+    /// Sends a request, and gives the response with its body.
+    ///
+    /// ```swift
+    /// URLSession.shared.dataTask(.promise, with: request).validate().decode(User.self)
+    /// ```
+    ///
+    /// The request starts at once. Any HTTP status fulfils the promise: add `validate()` to reject those outside
+    /// 200–299. A request that gets no complete response rejects with a `URLError`. Cancelling the promise stops the
+    /// request and closes its connection.
+    public func dataTask(
+        _: PromiseNamespace, with request: URLRequest, file: StaticString = #fileID, line: UInt = #line
+    ) -> Promise<(data: Data, response: URLResponse)> {
+        Transfer.start(request, in: self, file: file, line: line)
+    }
+
+    /// Sends a GET request to `url`, and gives the response with its body.
+    ///
+    /// Fulfils, rejects and cancels as the form that takes a `URLRequest` does.
+    public func dataTask(
+        _: PromiseNamespace, with url: URL, file: StaticString = #fileID, line: UInt = #line
+    ) -> Promise<(data: Data, response: URLResponse)> {
+        dataTask(.promise, with: URLRequest(url: url), file: file, line: line)
+    }
+
+    /// Sends `data` as the body of a request, and gives the response with its body.
+    ///
+    /// A GET cannot have a body, so a request that still has that method is sent as a POST. Any HTTP status fulfils
+    /// the promise; a request that gets no complete response rejects with a `URLError`. Cancelling the promise stops
+    /// the upload and closes its connection.
+    ///
+    /// `progress` is told how much of `data` has been sent, on the actor where it was written. `TransferProgress`
+    /// has the details.
+    public func uploadTask(
+        _: PromiseNamespace, with request: URLRequest, from data: Data,
+        @_inheritActorContext progress: TransferProgress.Handler? = nil,
+        file: StaticString = #fileID, line: UInt = #line
+    ) -> Promise<(data: Data, response: URLResponse)> {
+        var request = request
+        if request.httpMethod == "GET" { request.httpMethod = "POST" }
+        return Transfer.start(request, in: self, uploading: data, progress: progress, file: file, line: line)
+    }
+
+    /// Sends `data` to `url` as the body of a POST, and gives the response with its body.
+    ///
+    /// Reports progress, fulfils, rejects and cancels as the form that takes a `URLRequest` does.
+    public func uploadTask(
+        _: PromiseNamespace, with url: URL, from data: Data,
+        @_inheritActorContext progress: TransferProgress.Handler? = nil,
+        file: StaticString = #fileID, line: UInt = #line
+    ) -> Promise<(data: Data, response: URLResponse)> {
+        uploadTask(.promise, with: URLRequest(url: url), from: data, progress: progress, file: file, line: line)
+    }
+
+    /// Sends a request, saves the response's body at `saveLocation`, and gives that location with the response.
+    ///
+    /// A file that is already there is replaced in one step, once the last byte has arrived. Until then a failure or
+    /// a cancellation closes the connection, leaves `saveLocation` as it was, and leaves no temporary file.
+    ///
+    /// An error page must not replace the file, so a status outside 200–299 rejects with `HTTPStatusError`. A request
+    /// that gets no complete response rejects with a `URLError`, and a file that cannot be written with a `CocoaError`.
+    ///
+    /// `progress` is told how much has been saved, on the actor where it was written. `TransferProgress` has the
+    /// details.
+    public func downloadTask(
+        _: PromiseNamespace, with request: URLRequest, to saveLocation: URL,
+        @_inheritActorContext progress: TransferProgress.Handler? = nil,
+        file: StaticString = #fileID, line: UInt = #line
+    ) -> Promise<(saveLocation: URL, response: URLResponse)> {
+        Transfer.start(request, in: self, savingTo: saveLocation, progress: progress, file: file, line: line)
+            .validate()
+            .map(on: nil) { (saveLocation: saveLocation, response: $0.response) }
+    }
+
+    /// Sends a GET request to `url`, saves the response's body at `saveLocation`, and gives that location with the
+    /// response.
+    ///
+    /// Reports progress, fulfils, rejects and cancels as the form that takes a `URLRequest` does.
+    public func downloadTask(
+        _: PromiseNamespace, with url: URL, to saveLocation: URL,
+        @_inheritActorContext progress: TransferProgress.Handler? = nil,
+        file: StaticString = #fileID, line: UInt = #line
+    ) -> Promise<(saveLocation: URL, response: URLResponse)> {
+        downloadTask(.promise, with: URLRequest(url: url), to: saveLocation, progress: progress, file: file, line: line)
+    }
+}

@@ -1,0 +1,120 @@
+import Foundation
+import LoopbackServer
+import PledgeAdapters
+import Testing
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+@Suite(.timeLimit(.minutes(1))) struct DownloadTests {
+    let session = URLSession.shared
+    let old = Data("old".utf8)
+
+    @Test(arguments: [0, 1_000_000], [false, true]) func aDownloadIsSaved(size: Int, replacing: Bool) async throws {
+        let (folder, body) = (try Folder(contents: replacing ? old : nil), Data.pattern(count: size))
+        let server = try LoopbackServer { _ in HTTPResponse(body: body) }
+        defer { server.stop() }
+        let saved = try await session.downloadTask(.promise, with: server.url(), to: folder.file).async()
+        #expect((saved.saveLocation, saved.response.status) == (folder.file, 200))
+        #expect(try folder.contents() == ["file": body])
+    }
+
+    @Test func aDataURLIsSaved() async throws {
+        let folder = try Folder()
+        _ = try await session.downloadTask(.promise, with: #require(URL(string: "data:,hi")), to: folder.file).async()
+        #expect(try folder.contents() == ["file": Data("hi".utf8)])
+    }
+
+    @Test func theBodyOfARedirectOrAChallengeIsNotSaved() async throws {
+        let folder = try Folder()
+        let delegate = CallersSessionTests.Delegate(challenge: {
+            (.useCredential, CallersSessionTests.credential("right"))
+        })
+        let server = try LoopbackServer {
+            try $0.path == "/to" ? CallersSessionTests.guarded($0) : RedirectTests.routes($0)
+        }
+        defer { server.stop() }
+        let session = URLSession.isolated(delegate: delegate)
+        _ = try await session.downloadTask(.promise, with: server.url("/from/302"), to: folder.file).async()
+        #expect(try folder.contents() == ["file": Data("welcome".utf8)])
+    }
+
+    @Test func aPrivateFileStaysPrivateWhenReplaced() async throws {
+        let folder = try Folder(contents: old)
+        try FileManager.default.setAttributes([.posixPermissions: 0o600], ofItemAtPath: folder.file.path)
+        let server = try LoopbackServer(routes: echo)
+        defer { server.stop() }
+        _ = try await session.downloadTask(.promise, with: server.url(), to: folder.file).async()
+        let attributes = try FileManager.default.attributesOfItem(atPath: folder.file.path)
+        #expect((attributes[.posixPermissions] as? NSNumber)?.intValue == 0o600)
+    }
+
+    @Test func anErrorPageRejectsAndReplacesNothing() async throws {
+        let folder = try Folder(contents: old)
+        let server = try LoopbackServer { _ in .text("gone", status: 404) }
+        defer { server.stop() }
+        let error = try await #require(throws: HTTPStatusError.self) {
+            try await session.downloadTask(.promise, with: server.url(), to: folder.file).async()
+        }
+        #expect((error.statusCode, error.body) == (404, Data("gone".utf8)))
+        #expect(try folder.contents() == ["file": old])
+    }
+
+    @Test func aTruncatedDownloadLeavesTheDestinationAsItWas() async throws {
+        let folder = try Folder(contents: old)
+        let server = try LoopbackServer { _ in
+            HTTPResponse(body: .pattern(count: 90_000), delivery: .truncated(after: 50_000))
+        }
+        defer { server.stop() }
+        let download = session.downloadTask(.promise, with: server.url(), to: folder.file)
+        #expect(await download.urlErrorCode() == .networkConnectionLost)
+        #expect(try folder.contents() == ["file": old])
+    }
+
+    @MainActor @Test(arguments: [.stalled(after: 50), .whole] as [HTTPResponse.Delivery])
+    func aCancelledDownloadLeavesTheDestinationAsItWas(delivery: HTTPResponse.Delivery) async throws {
+        let folder = try Folder(contents: old)
+        let scope = CancellationScope()
+        let server = try LoopbackServer { _ in HTTPResponse(body: .pattern(count: 100), delivery: delivery) }
+        defer { server.stop() }
+        let download = session.downloadTask(.promise, with: server.url(), to: folder.file) { _ in
+            #expect((try? folder.contents().count) == 2, "the partial file exists by now")
+            scope.cancel()
+        }
+        await download.cancelled(with: scope).expectCancellation()
+        #expect(try folder.contents() == ["file": old])
+    }
+
+    @Test func aMissingFolderRejectsAndClosesTheConnection() async throws {
+        let folder = try Folder()
+        let route = HeldRoute(start: HTTPResponse(body: .pattern(count: 9_000), delivery: .stalled(after: 5_000)))
+        let server = try LoopbackServer(routes: route.respond)
+        defer { server.stop() }
+        await #expect(throws: CocoaError.self) {
+            try await session.downloadTask(.promise, with: server.url(), to: folder.url.appending(path: "a/b")).async()
+        }
+        await route.closed.wait()
+        #expect(try folder.contents().isEmpty)
+    }
+
+    @Test func aFolderIsNeverReplaced() async throws {
+        let folder = try Folder()
+        try FileManager.default.createDirectory(at: folder.file, withIntermediateDirectories: false)
+        let server = try LoopbackServer(routes: echo)
+        defer { server.stop() }
+        await #expect(throws: CocoaError.self) {
+            try await session.downloadTask(.promise, with: server.url(), to: folder.file).async()
+        }
+        #expect(try FileManager.default.subpathsOfDirectory(atPath: folder.url.path) == ["file"])
+    }
+
+    @Test func aDestinationThatIsNoFileRejects() async throws {
+        let server = try LoopbackServer(routes: echo)
+        defer { server.stop() }
+        let error = await #expect(throws: CocoaError.self) {
+            try await session.downloadTask(.promise, with: server.url(), to: server.url("/file")).async()
+        }
+        #expect(error?.code == .fileWriteUnsupportedScheme)
+    }
+}

@@ -1,0 +1,78 @@
+import Foundation
+import LoopbackServer
+import PledgeAdapters
+import Testing
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+@Suite(.timeLimit(.minutes(1))) struct RequestCancellationTests {
+    enum Kind: CaseIterable {
+        case data, upload, download
+
+        func start(_ url: URL, in session: URLSession = .shared, folder: Folder) -> Promise<Void> {
+            switch self {
+            case .data: session.dataTask(.promise, with: url).validate().asVoid()
+            case .upload: session.uploadTask(.promise, with: url, from: .pattern(count: 1_000)).asVoid()
+            case .download: session.downloadTask(.promise, with: url, to: folder.file).asVoid()
+            }
+        }
+    }
+
+    @Test(arguments: Kind.allCases, [false, true])
+    func cancellingClosesTheConnection(kind: Kind, bodyHasBegun: Bool) async throws {
+        let stalled = HTTPResponse(body: .pattern(count: 100), delivery: .stalled(after: 50))
+        let route = HeldRoute(start: bodyHasBegun ? stalled : nil)
+        let folder = try Folder()
+        let server = try LoopbackServer(routes: route.respond)
+        defer { server.stop() }
+        let response = kind.start(server.url(), folder: folder)
+        await route.arrived.wait()
+        response.cancel()
+        await response.expectCancellation()
+        await route.closed.wait()
+        #expect(try folder.contents().isEmpty)
+    }
+
+    @Test func aRequestWithTwoConsumersOutlivesOne() async throws {
+        let answer = Latch()
+        let server = try LoopbackServer { _ in
+            await answer.wait()
+            return .text("hi")
+        }
+        defer { server.stop() }
+        let response = URLSession.shared.dataTask(.promise, with: server.url())
+        let (leaving, staying) = (response.branch(), response.branch())
+        leaving.cancel()
+        answer.open()
+        await leaving.expectCancellation()
+        #expect(try await staying.async().data == Data("hi".utf8))
+    }
+
+    /// With Foundation's own `resume()` and `cancel()`, the first of these crashes on Linux in the shared session, and
+    /// the second in any session that has a delegate.
+    @Test(arguments: ["/to", "/from/307"]) func startingAndCancellingManyRequestsNeverCrashes(path: String) async throws
+    {
+        let server = try LoopbackServer(routes: RedirectTests.routes)
+        defer { server.stop() }
+        var outcomes: [Result<Int?, any Error>] = []
+        for _ in 1...150 {
+            // Each batch is cancelled as its first request ends, which finds the rest at every stage.
+            let batch = (1...10).map { _ in
+                URLSession.shared.dataTask(.promise, with: server.url(path)).map(on: nil) { $0.response.status }
+            }
+            batch.last?.cancel()
+            _ = try await batch[0].async()
+            for response in batch { response.cancel() }
+            outcomes += await when(resolved: batch).async()
+        }
+        #expect(outcomes.count == 1_500)
+        for outcome in outcomes {
+            switch outcome {
+            case .success(let status): #expect(status == 200)
+            case .failure(let error): #expect(error is CancellationError)
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+import Foundation
+import LoopbackServer
+import PledgeAdapters
+import Testing
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+/// What `echo` saw of a request.
+struct Echo: Codable {
+    var method: String
+    var path: String
+    var headers: [String: String]
+    var body: Data
+}
+
+@Sendable func echo(_ request: HTTPRequest) throws -> HTTPResponse {
+    try .json(Echo(method: request.method, path: request.path, headers: request.headers, body: request.body))
+}
+
+/// A route that leaves its request unfinished, and tells when that has arrived and when its client has gone.
+struct HeldRoute {
+    let arrived = Latch()
+    let closed = Latch()
+    /// What to send before stalling. Nothing, if nil.
+    var start: HTTPResponse?
+
+    @Sendable func respond(to request: HTTPRequest) async -> HTTPResponse {
+        arrived.open()
+        let watch = Task {
+            await request.connectionClosed.wait()
+            closed.open()
+        }
+        if let start { return start }
+        await watch.value
+        return HTTPResponse(status: 500)
+    }
+}
+
+/// An empty folder that is removed with this object.
+final class Folder: Sendable {
+    let url = FileManager.default.temporaryDirectory.appendingPathComponent("NetworkingTests-\(UUID())")
+    var file: URL { url.appendingPathComponent("file") }
+
+    /// Makes the folder, with `contents` in `file` if there are any.
+    init(contents: Data? = nil) throws {
+        try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
+        try contents?.write(to: file)
+    }
+
+    deinit { try? FileManager.default.removeItem(at: url) }
+
+    /// Every file in the folder, hidden ones too.
+    func contents() throws -> [String: Data] {
+        let names = try FileManager.default.contentsOfDirectory(atPath: url.path)
+        return try Dictionary(uniqueKeysWithValues: names.map { ($0, try Data(contentsOf: url.appending(path: $0))) })
+    }
+}
+
+extension Data {
+    /// Bytes whose pattern shows a chunk that is lost, repeated or out of place.
+    static func pattern(count: Int) -> Data {
+        let period = Data(0..<251)
+        var data = Data()
+        while data.count < count { data += period }
+        return data.prefix(count)
+    }
+}
+
+extension Promise {
+    /// The code of the `URLError` that this promise must reject with.
+    func urlErrorCode(sourceLocation: SourceLocation = #_sourceLocation) async -> URLError.Code? {
+        await #expect(throws: URLError.self, sourceLocation: sourceLocation) { try await self.async() }?.code
+    }
+
+    func expectCancellation(sourceLocation: SourceLocation = #_sourceLocation) async {
+        await #expect(throws: CancellationError.self, sourceLocation: sourceLocation) { try await self.async() }
+    }
+}
+
+extension URLResponse {
+    var status: Int? { (self as? HTTPURLResponse)?.statusCode }
+}
+
+extension URLSession {
+    /// A session that shares no cookie, credential or cache with any other.
+    static func isolated(
+        delegate: (any URLSessionDelegate)? = nil, _ configure: (URLSessionConfiguration) -> Void = { _ in }
+    ) -> URLSession {
+        let configuration = URLSessionConfiguration.ephemeral
+        configure(configuration)
+        return URLSession(configuration: configuration, delegate: delegate, delegateQueue: nil)
+    }
+}

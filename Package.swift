@@ -16,6 +16,7 @@ let package = Package(
         .target(name: "PledgeTesting", dependencies: ["Pledge"]),
 
         .target(name: "TestSupport", dependencies: ["Pledge"], path: "Tests/TestSupport"),
+        .target(name: "LoopbackServer", path: "Tests/LoopbackServer"),
         .testTarget(name: "PledgeTests", dependencies: ["PledgeAdapters", "PledgeTesting", "TestSupport"]),
     ]
 )

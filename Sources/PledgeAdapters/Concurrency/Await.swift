@@ -27,6 +27,17 @@ extension Guarantee {
     }
 }
 
+extension Finalizer {
+    /// Suspends until the chain has ended, however it does. Cancelling the task cancels the chain, and still waits for
+    /// its cleanup.
+    public func async(isolation: isolated (any Actor)? = #isolation) async {
+        let (ended, signalEnd) = Guarantee<Void>.pending()
+        let consumer = finally(on: nil) { signalEnd(()) }
+        await withTaskCancellationHandler(
+            operation: { await ended.async(isolation: isolation) }, onCancel: consumer.cancel, isolation: isolation)
+    }
+}
+
 extension Thenable {
     fileprivate func nextResult(isolation: isolated (any Actor)?) async -> Result<T, any Error> {
         let handoff = Handoff<Result<T, any Error>>()

@@ -51,13 +51,21 @@ package final class LoopbackServer: Sendable {
     }
 }
 
-/// A loopback port that refuses connections for as long as this value lives. No other server can take it meanwhile.
+/// A loopback port that refuses connections. On Linux no other server can take it for as long as this value lives.
 package struct RefusingPort: Sendable {
-    private let socket: Socket
+    package let url: URL
+    private let reservation: Socket?
 
-    package init() throws { socket = try Socket.boundToFreePort() }
-
-    package var url: URL { socket.url("/") }
+    package init() throws {
+        let socket = try Socket.boundToFreePort()
+        url = socket.url("/")
+        #if canImport(Darwin)
+            // There a port that is bound but not listening ignores connections, rather than refusing them.
+            reservation = nil
+        #else
+            reservation = socket
+        #endif
+    }
 }
 
 /// The connections that `stop()` has to close. Sound as `Sendable` because `lock` guards `open`.

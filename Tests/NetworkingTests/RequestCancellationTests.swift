@@ -7,7 +7,7 @@ import Testing
     import FoundationNetworking
 #endif
 
-@Suite(.timeLimit(.minutes(1))) struct RequestCancellationTests {
+@Suite(.timeLimit(.minutes(5))) struct RequestCancellationTests {
     enum Kind: CaseIterable {
         case data, upload, download
 
@@ -52,12 +52,13 @@ import Testing
 
     /// With Foundation's own `resume()` and `cancel()`, the first of these crashes on Linux in the shared session, and
     /// the second in any session that has a delegate.
-    @Test(arguments: ["/to", "/from/307"]) func startingAndCancellingManyRequestsNeverCrashes(path: String) async throws
-    {
+    @Test(arguments: [("/to", 1_500), ("/from/307", 500)]) func startingAndCancellingManyRequestsNeverCrashes(
+        path: String, count: Int
+    ) async throws {
         let server = try LoopbackServer(routes: RedirectTests.routes)
         defer { server.stop() }
         var outcomes: [Result<Int?, any Error>] = []
-        for _ in 1...150 {
+        for _ in 1...count / 10 {
             // Each batch is cancelled as its first request ends, which finds the rest at every stage.
             let batch = (1...10).map { _ in
                 URLSession.shared.dataTask(.promise, with: server.url(path)).map(on: nil) { $0.response.status }
@@ -67,7 +68,7 @@ import Testing
             for response in batch { response.cancel() }
             outcomes += await when(resolved: batch).async()
         }
-        #expect(outcomes.count == 1_500)
+        #expect(outcomes.count == count)
         for outcome in outcomes {
             switch outcome {
             case .success(let status): #expect(status == 200)

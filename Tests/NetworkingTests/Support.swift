@@ -54,7 +54,10 @@ final class Folder: Sendable {
     /// Every file in the folder, hidden ones too.
     func contents() throws -> [String: Data] {
         let names = try FileManager.default.contentsOfDirectory(atPath: url.path)
-        return try Dictionary(uniqueKeysWithValues: names.map { ($0, try Data(contentsOf: url.appending(path: $0))) })
+        return try names.reduce(into: [:]) { contents, name in
+            // On Linux `Data(contentsOf:)` leaks when the file is empty.
+            contents[name] = try FileHandle(forReadingFrom: url.appending(path: name)).readToEnd() ?? Data()
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 import Foundation
 import LoopbackServer
 import PledgeAdapters
+import TestSupport
 import Testing
 
 #if canImport(FoundationNetworking)
@@ -137,7 +138,9 @@ import Testing
         #expect(try await response.decode(Echo.self).async().path == "/to/else")
     }
 
-    @Test(arguments: ["/from/302", "/guarded"]) func anAnswerAfterCancellationIsHarmless(path: String) async throws {
+    @Test(arguments: ["/from/302", "/guarded"]) func anAnswerAfterCancellationSendsNothingMore(path: String)
+        async throws
+    {
         let (asked, cancelled) = (Latch(), Latch())
         let pause: @Sendable () async -> Void = {
             asked.open()
@@ -151,7 +154,11 @@ import Testing
             return (.useCredential, Self.credential("right"))
         }
         let session = URLSession.isolated(delegate: slow)
-        let server = try LoopbackServer { $0.path == "/guarded" ? Self.guarded($0) : try RedirectTests.routes($0) }
+        let arrivals = Recorder<String>()
+        let server = try LoopbackServer { request in
+            arrivals.record(request.path)
+            return request.path == "/guarded" ? Self.guarded(request) : try RedirectTests.routes(request)
+        }
         defer { server.stop() }
         let response = session.dataTask(.promise, with: server.url(path))
         await asked.wait()
@@ -159,6 +166,7 @@ import Testing
         cancelled.open()
         await response.expectCancellation()
         #expect(try await session.dataTask(.promise, with: server.url(path)).async().response.status == 200)
+        #expect(arrivals.count == 3, "one for the cancelled request, and two for the other")
     }
 
     @Test(

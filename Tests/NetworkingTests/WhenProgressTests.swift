@@ -81,15 +81,15 @@ import Testing
     }
 
     @Test func joinsThatShareAParentCanFinishTogether() {
-        let parent = Progress.discreteProgress(totalUnitCount: 500)
-        let inputs = (0..<2_000).map { _ in Promise<Void>.pending() }
-        let joins = stride(from: 0, to: 2_000, by: 4).map { start in
+        let parent = Progress.discreteProgress(totalUnitCount: 200)
+        let inputs = (0..<20_000).map { _ in Promise<Void>.pending() }
+        let joins = stride(from: 0, to: 20_000, by: 100).map { start in
             let child = Progress(totalUnitCount: 0, parent: parent, pendingUnitCount: 1)
-            return when(fulfilled: inputs[start..<start + 4].map(\.promise), progress: child)
+            return when(fulfilled: inputs[start..<start + 100].map(\.promise), progress: child)
         }
         DispatchQueue.concurrentPerform(iterations: inputs.count) { inputs[$0].resolver.fulfill_() }
         #expect(joins.allSatisfy { $0.isFulfilled })
-        #expect(parent.completedUnitCount == 500)
+        #expect(parent.completedUnitCount == 200)
     }
 
     @Test func aProgressKeepsNothingOfAFinishedJoin() {

@@ -59,10 +59,9 @@ private struct Retry<U: Thenable>: Sendable {
             delay > .zero
             ? timer(delay, origin: origin) { $0.fulfill_() } : Promise(settled: .success(()), origin: origin)
         return pause.then(running: body).step(.recovery(.allErrorsExceptCancellation), on: .inline) { outcome in
-            guard let rejection = outcome.rejection, number < attempts, shouldRetry(rejection.error) else {
-                return .settle(outcome)
-            }
-            rejection.excuse()
+            guard let rejection = outcome.rejection else { return .settle(outcome) }
+            let error = rejection.observe()
+            guard number < attempts, shouldRetry(error) else { return .settle(.failure(rejection.renewed())) }
             return .adopt(attempt(number + 1, after: backoff.delay(afterAttempt: number)))
         }
     }

@@ -21,6 +21,9 @@ public func when<U: Thenable<Void>>(
     return inputs.allFulfilled(losers: losers, origin: Origin(file: file, line: line)) {}
 }
 
+// The next two overloads rank equally, and the first wins only as the more specific. Disfavouring the second would let
+// the compiler turn `when(fulfilled: a.map { $0 + 1 }, b.map { $0 + 1 })` into a join of `Void`s, and drop the values.
+
 /// Waits for inputs that have no values to give. Rejection and cancellation are as for an array.
 public func when(
     fulfilled thenables: any Thenable<Void>..., losers: Losers = .keepRunning, file: StaticString = #fileID,
@@ -36,7 +39,6 @@ public func when(
 /// ```
 ///
 /// Rejection and cancellation are as for an array.
-@_disfavoredOverload
 public func when<each U: Thenable>(
     fulfilled thenables: repeat each U, losers: Losers = .keepRunning, file: StaticString = #fileID, line: UInt = #line
 ) -> Promise<(repeat (each U).T)> {

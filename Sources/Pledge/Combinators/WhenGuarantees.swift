@@ -14,7 +14,6 @@ public func when(guarantees: Guarantee<Void>...) -> Guarantee<Void> {
 }
 
 /// Waits for guarantees of any types, and gives a guarantee of the tuple of their values.
-@_disfavoredOverload
 public func when<each T>(guarantees: repeat Guarantee<each T>) -> Guarantee<(repeat each T)> {
     Guarantee(shielding: when(fulfilled: repeat each guarantees))
 }

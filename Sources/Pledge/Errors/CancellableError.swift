@@ -12,13 +12,12 @@ extension Error {
     /// True for `CancellationError`, `URLError.cancelled`, `CocoaError.userCancelled`, ``PromiseError/cancelled``,
     /// ``PromiseError/abandoned``, and a ``CancellableError`` that says so.
     public var isCancelled: Bool {
-        switch self {
-        case is CancellationError: true
-        case let error as any CancellableError: error.isCancelled
-        case let error as URLError: error.code == .cancelled
-        case let error as CocoaError: error.code == .userCancelled
-        default: false
-        }
+        if self is CancellationError { return true }
+        if let error = self as? any CancellableError { return error.isCancelled }
+        // By domain and code, since Linux does not always cast an `NSError` to its Swift form.
+        let error = self as NSError
+        return (error.domain, error.code) == (URLError.errorDomain, URLError.cancelled.rawValue)
+            || (error.domain, error.code) == (CocoaError.errorDomain, CocoaError.userCancelled.rawValue)
     }
 }
 

@@ -30,7 +30,6 @@ extension Thenable {
 
     /// Ends the chain by calling a `(T?, Error?)` completion handler, exactly once, on `dispatcher`.
     @discardableResult
-    @_disfavoredOverload
     public func complete(
         on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
         with completion: @escaping @Sendable (T?, (any Error)?) -> Void
@@ -45,6 +44,7 @@ extension Thenable {
 
     /// Ends the chain by calling an `(Error?, T?)` completion handler, exactly once, on `dispatcher`.
     @discardableResult
+    @_disfavoredOverload
     public func complete(
         on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
         withErrorFirst completion: @escaping @Sendable ((any Error)?, T?) -> Void

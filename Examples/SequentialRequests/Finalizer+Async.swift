@@ -1,8 +1,0 @@
-import PledgeAdapters
-
-extension Finalizer {
-    /// Suspends until the chain has ended.
-    func async() async {
-        await Guarantee { resolve in finally(on: nil) { resolve(()) } }.async()
-    }
-}

@@ -18,5 +18,15 @@ let package = Package(
         .target(name: "TestSupport", dependencies: ["Pledge"], path: "Tests/TestSupport"),
         .target(name: "LoopbackServer", path: "Tests/LoopbackServer"),
         .testTarget(name: "PledgeTests", dependencies: ["PledgeAdapters", "PledgeTesting", "TestSupport"]),
+        .testTarget(name: "NetworkingTests", dependencies: ["PledgeAdapters", "LoopbackServer", "TestSupport"]),
+        .executableTarget(name: "Benchmarks", dependencies: ["PledgeAdapters"], path: "Tests/Benchmarks"),
+
+        example("SequentialRequests", uses: ["PledgeAdapters", "LoopbackServer"]),
+        example("APIClient", uses: ["PledgeAdapters", "LoopbackServer"]),
+        example("PhotoUpload", uses: ["PledgeAdapters", "LoopbackServer"]),
     ]
 )
+
+func example(_ name: String, uses dependencies: [Target.Dependency]) -> Target {
+    .executableTarget(name: name, dependencies: dependencies, path: "Examples/\(name)")
+}

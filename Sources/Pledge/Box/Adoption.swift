@@ -26,18 +26,26 @@ extension Box {
     /// - Returns: The first link to fire, if that sealed a box.
     func adopt(_ inner: Box<Value>) -> Link? {
         if !inner.isSealed, inner.waits(for: self) { return reject(Rejection(PromiseError.returnedSelf, from: origin)) }
-        let target = inner.isSealed ? self : collapsed(toward: inner)
-        let link = Adoption(of: inner, by: target)
+        return (inner.isSealed ? self : collapsed(toward: inner)).follow(inner, as: Upstream.link)
+    }
+
+    /// Like `adopt`, but does not pass cancellation on to `inner`.
+    func outwait(_ inner: Box<Value>) -> Link? {
+        follow(inner, as: Upstream.cleanup)
+    }
+
+    private func follow(_ inner: Box<Value>, as upstream: (Link) -> Upstream) -> Link? {
+        let link = Adoption(of: inner, by: self)
         guard inner.enqueue(link) else { return link.fire() }
 
         // A walk that came by before this point found nothing to pass on, so it is caught up here.
         var (wasMarked, wasReleased) = (false, false)
-        _ = target.state.withLock { state -> Upstream? in
+        _ = state.withLock { state -> Upstream? in
             guard state.phase == .pending else { return nil }
-            (wasMarked, wasReleased) = (target.isMarked, state.holds == 0)
-            return state.replaceUpstream(with: .link(link))
+            (wasMarked, wasReleased) = (isMarked, state.holds == 0)
+            return state.replaceUpstream(with: upstream(link))
         }
-        if wasMarked { CancellationWalk.resume(from: target, to: .link(link)) }
+        if wasMarked { CancellationWalk.resume(from: self, to: upstream(link)) }
         if wasReleased { HoldWalk.release(link) }
         return nil
     }

@@ -6,6 +6,9 @@ enum Upstream {
     /// Another box.
     case link(Link)
 
+    /// Another box, which is waited for even after cancellation.
+    case cleanup(Link)
+
     /// Several other boxes.
     case join(Join)
 

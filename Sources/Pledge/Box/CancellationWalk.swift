@@ -34,7 +34,7 @@ struct CancellationWalk {
 
     private mutating func visit(_ box: AnyBox, waitingFor upstream: Upstream) {
         switch upstream {
-        case .work:
+        case .work, .cleanup:
             break
         case .link(let link):
             links.append(link)

@@ -33,6 +33,8 @@ enum HoldWalk {
         func visit(_ box: AnyBox, waitingFor upstream: Upstream) -> Link? {
             switch upstream {
             case .link(let link): return link
+            // Discarding would end the wait of a cancelled chain, and so run its handlers.
+            case .cleanup(let link): return box.isMarked ? nil : link
             case .join(let join): branches += join.releasableLinks
             case .never: Drain.run(.call(box.discard))
             case .work, .resolver: break

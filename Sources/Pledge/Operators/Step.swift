@@ -93,8 +93,7 @@ final class Step<Input: Sendable, Output: Sendable>: Link, @unchecked Sendable {
             case .adopt(let inner):
                 return withExtendedLifetime(inner) { target.adopt(inner.box) }
             case .outwait(let inner):
-                inner.attach(Adoption(of: inner.box, by: target))
-                return nil
+                return withExtendedLifetime(inner) { target.outwait(inner.box) }
             }
         } catch {
             return target.reject(Rejection(error, from: target.origin))

@@ -47,6 +47,12 @@ import Testing
         #expect(census.live == 0)
     }
 
+    @Test func aChainWhoseCleanupNeverEndsIsFreed() {
+        let census = Census()
+        _ = Promise().ensureThen { after(seconds: .infinity) }.done { [token = census.token()] in _ = token }
+        #expect(census.live == 0)
+    }
+
     @Test func aLoserOnNeverIsFreed() {
         let census = Census()
         let winner = race(Promise<Void>.never.map { [token = census.token()] in _ = token }, Promise())

@@ -1,0 +1,123 @@
+/// What a user can read from a promise. A finalizer shows no outcome, and a guarantee only a value.
+struct Status: Equatable {
+    var outcome: Outcome?
+    var isCancelled = false
+}
+
+/// Something that a user saw.
+enum Event: Equatable {
+    case began(action: Int)
+    case called(handler: Int, with: Outcome?)
+    case returned(handler: Int)
+    case saw(Name, Status)
+    case queued(Int)
+}
+
+/// A system of promises that a script can be played on: the reference, or the library.
+protocol World: AnyObject {
+    /// The handlers and hooks that it has not yet released.
+    var liveHandlers: Set<Int> { get }
+    var queuedCount: Int { get }
+
+    func make(_ name: Name, _ recipe: Recipe)
+    func settle(_ name: Name, with outcome: Outcome)
+    func cancel(_ name: Name)
+    func dropPromise(_ name: Name)
+    func dropResolver(_ name: Name)
+    func onCancel(_ name: Name, _ handler: Handler)
+    func pipe(_ name: Name, _ handler: Handler)
+    func stepDispatcher()
+    func insideHandler(_ body: @escaping () -> Void)
+    func status(of name: Name) -> Status
+}
+
+/// The user: plays a script on a world, and notes all that can be seen from outside.
+final class Player {
+    unowned var world: (any World)!
+    private(set) var events: [Event] = []
+
+    /// The world's live handlers after each action of the script.
+    private(set) var liveHandlers: [Set<Int>] = []
+
+    private var held: [Name: Kind] = [:]
+    private var resolvers: Set<Name> = []
+    private var unsettled: [(name: Name, status: Status)] = []
+    private var hasLeft = false
+
+    /// Plays the script, lets all work end, and drops everything.
+    func play(_ script: [Action]) {
+        for (index, action) in script.enumerated() {
+            events.append(.began(action: index))
+            perform(action)
+            liveHandlers.append(world.liveHandlers)
+        }
+        events.append(.began(action: script.count))
+        while world.queuedCount > 0 || !resolvers.isEmpty {
+            perform(world.queuedCount > 0 ? .stepDispatcher : .dropResolver(resolvers.min()!))
+        }
+        hasLeft = true
+        for name in held.keys.sorted() {
+            events.append(.saw(name, world.status(of: name)))
+            perform(.dropPromise(name))
+        }
+    }
+
+    /// Runs a handler for the world, and gives a reply that `verb` can take.
+    @discardableResult
+    func call(_ handler: Handler, with input: Outcome? = nil, for verb: Operator? = nil) -> Reply {
+        events.append(.called(handler: handler.number, with: input))
+        defer { events.append(.returned(handler: handler.number)) }
+        look()
+        if !hasLeft { handler.actions.forEach(perform) }
+        guard case .promise(let name, let dropping) = handler.reply else { return handler.reply }
+        guard holds(name, as: verb?.adopts ?? []) else { return .value }
+        if dropping { held[name] = nil }
+        return handler.reply
+    }
+
+    private func perform(_ action: Action) {
+        switch action {
+        case .make(let name, let recipe):
+            let inputs = recipe.inputs
+            guard inputs.names.allSatisfy({ holds($0, as: inputs.kinds) }) else { return }
+            world.make(name, recipe)
+            held[name] = recipe.kind
+            unsettled.append((name, Status()))
+            if recipe.hasResolver { resolvers.insert(name) }
+        case .settle(let name, let outcome):
+            if resolvers.contains(name) { world.settle(name, with: outcome) }
+        case .cancel(let name):
+            if held[name] != nil { world.cancel(name) }
+        case .dropPromise(let name):
+            if held.removeValue(forKey: name) != nil { world.dropPromise(name) }
+        case .dropResolver(let name):
+            if resolvers.remove(name) != nil { world.dropResolver(name) }
+        case .onCancel(let name, let handler):
+            if resolvers.contains(name) { world.onCancel(name, handler) }
+        case .pipe(let name, let handler):
+            if holds(name, as: [.promise, .guarantee]) { world.pipe(name, handler) }
+        case .stepDispatcher:
+            world.stepDispatcher()
+        case .nest(depth: 0, let actions):
+            actions.forEach(perform)
+        case .nest(let depth, let actions):
+            return world.insideHandler { self.perform(.nest(depth: depth - 1, actions)) }
+        }
+        look()
+    }
+
+    private func holds(_ name: Name, as kinds: [Kind]) -> Bool {
+        held[name].map(kinds.contains) ?? false
+    }
+
+    /// Notes the length of the dispatcher's queue, and each held promise that has changed.
+    private func look() {
+        events.append(.queued(world.queuedCount))
+        unsettled = unsettled.compactMap { name, old in
+            guard held[name] != nil else { return nil }
+            let new = world.status(of: name)
+            if new != old { events.append(.saw(name, new)) }
+            return new.outcome == nil ? (name, new) : nil
+        }
+    }
+}

@@ -1,40 +1,42 @@
 /// A link that passes its source's outcome on unchanged.
-final class Adoption<Value: Sendable>: Link, @unchecked Sendable {  // Sound: adds only constants.
-    private let inner: Box<Value>
-    fileprivate let target: Box<Value>
+final class Adoption: Link, @unchecked Sendable {  // Sound: adds only a constant.
+    fileprivate let target: AnyBox
 
-    init(of inner: Box<Value>, by target: Box<Value>) {
-        self.inner = inner
+    /// Both boxes must have the same type.
+    init(of inner: AnyBox, by target: AnyBox) {
         self.target = target
         super.init(source: inner)
     }
 
     override func fire() -> Link? {
-        // A detached link finds no outcome, and neither does one whose source was discarded.
-        if let outcome = inner.outcome { return target.seal(outcome) }
-        return target.isMarked ? target.reject(.cancellation) : target.discard()
+        if source.isDiscarded { return target.discard() }
+        if source.isFulfilled { return target.fulfill(withValueOf: source) }
+        // Only a detached link finds no outcome.
+        return target.reject(source.rejection ?? .cancellation)
     }
 }
 
-extension Box {
+extension AnyBox {
     /// How far up an adoption looks for a ring. The bound keeps adoption O(1); `cancel()` ends a longer ring.
     private static var ringSearchLimit: Int { 100 }
 
-    /// Makes this box settle as `inner` does. Only the work that would otherwise seal this box calls it, and keeps the
+    /// Makes this box settle as `inner`, a box of the same type, does. Only the work that would otherwise seal this box calls it, and keeps the
     /// promise of `inner` alive meanwhile.
     ///
     /// - Returns: The first link to fire, if that sealed a box.
-    func adopt(_ inner: Box<Value>) -> Link? {
+    @usableFromInline
+    final func adopt(_ inner: AnyBox) -> Link? {
         if !inner.isSealed, inner.waits(for: self) { return reject(Rejection(PromiseError.returnedSelf, from: origin)) }
         return (inner.isSealed ? self : collapsed(toward: inner)).follow(inner, as: Upstream.link)
     }
 
     /// Like `adopt`, but does not pass cancellation on to `inner`.
-    func outwait(_ inner: Box<Value>) -> Link? {
+    @usableFromInline
+    final func outwait(_ inner: AnyBox) -> Link? {
         follow(inner, as: Upstream.cleanup)
     }
 
-    private func follow(_ inner: Box<Value>, as upstream: (Link) -> Upstream) -> Link? {
+    private func follow(_ inner: AnyBox, as upstream: (Link) -> Upstream) -> Link? {
         let link = Adoption(of: inner, by: self)
         guard inner.enqueue(link) else { return link.fire() }
 
@@ -53,7 +55,7 @@ extension Box {
     /// Whether `box` is this one, or is found by following this one's links upstream.
     private func waits(for box: AnyBox) -> Bool {
         var current: AnyBox = self
-        for _ in 0..<Box.ringSearchLimit {
+        for _ in 0..<AnyBox.ringSearchLimit {
             if current === box { return true }
             guard case .link(let link) = current.state.withLock({ $0.upstream }) else { break }
             current = link.source
@@ -66,16 +68,16 @@ extension Box {
     /// This is what keeps a poll that returns itself flat in memory. A box is dropped only if its promise is gone and
     /// its one link is an adoption, so nobody can tell. Every box on the way waits for the caller, so only a
     /// cancellation can interfere, and the first mark ends the collapse.
-    private func collapsed(toward inner: Box<Value>) -> Box<Value> {
+    private func collapsed(toward inner: AnyBox) -> AnyBox {
         var box = self
-        while let relay = box.onlyLink(relaying: inner) as? Adoption<Value>, relay.target.stopWaiting(for: relay) {
+        while let relay = box.onlyLink(relaying: inner) as? Adoption, relay.target.stopWaiting(for: relay) {
             _ = box.discard()
             box = relay.target
         }
         return box
     }
 
-    private func onlyLink(relaying inner: Box<Value>) -> Link? {
+    private func onlyLink(relaying inner: AnyBox) -> Link? {
         let (link, isCancellable) = state.withLock { state in
             (state.hasPromise || state.usesList || isMarked ? nil : state.slot, state.isCancellable)
         }

@@ -1,4 +1,5 @@
 /// What a pending box is waiting for, and so what cancelling it must stop.
+@usableFromInline
 enum Upstream {
     /// Work that is under way and will settle the box by itself.
     case work

@@ -60,7 +60,8 @@ struct CancellationWalk {
             case .detached:
                 endings.append(
                     .call {
-                        HoldWalk.release(link)
+                        // The hold keeps the source from being discarded before the link has fired.
+                        defer { HoldWalk.release(link) }
                         return link.fire()
                     })
             case .stays:

@@ -2,6 +2,7 @@
 ///
 /// A chain of any length is one loop. Only users' code nests loops, when an inline handler or a hook settles, cancels or
 /// attaches to a promise. Such work runs at once up to a small depth, and beyond it as soon as that code has returned.
+@usableFromInline
 final class Drain {
     enum Job {
         /// Fire this link and the rest of its source's, whose drain this thread owns.
@@ -21,6 +22,7 @@ final class Drain {
     private var postponed: [Job] = []
 
     /// Drains the box whose seal returned `first`.
+    @usableFromInline
     static func run(from first: Link?) {
         if let first { run(.drain(first)) }
     }

@@ -36,8 +36,8 @@ enum HoldWalk {
             // Discarding would end the wait of a cancelled chain, and so run its handlers.
             case .cleanup(let link): return box.isMarked ? nil : link
             case .join(let join): branches += join.releasableLinks
-            case .never: Drain.run(.call(box.discard))
-            case .work, .resolver: break
+            case .never where !box.isMarked: Drain.run(.call(box.discard))
+            case .never, .work, .resolver: break
             }
             return nil
         }

@@ -1,6 +1,7 @@
 /// Feeds one box from several: the machinery of `when`, `race` and `timeout`.
 ///
 /// A join ends when an input is decisive, or when all have settled.
+@usableFromInline
 final class Join: Sendable {
     private struct State {
         var links: [Link] = []

@@ -1,20 +1,21 @@
 /// One entry in a box's handler list: something that waits for that box.
 ///
 /// A link is also the way back up. The box that it feeds keeps it as its `Upstream`, to give up its claim.
+@usableFromInline
 class Link: @unchecked Sendable {  // Sound: each variable names its guard.
     let source: AnyBox
 
     /// Guarded by the source's barrier queue while the link is listed, then owned by the thread that drains the source.
-    final var next: Link?
+    @exclusivity(unchecked) final var next: Link?
 
     /// Guarded like `next`. The list holds every link that this can point to.
     final unowned(unsafe) var previous: Link?
 
     /// Whether the link keeps its source from being cancelled by others' leaving. Guarded by the source's lock.
-    final var hasClaim: Bool
+    @exclusivity(unchecked) final var hasClaim: Bool
 
     /// Whether the link counts as a way for a user to reach its source. Guarded by the source's lock.
-    final var hasHold: Bool
+    @exclusivity(unchecked) final var hasHold: Bool
 
     init(source: AnyBox, claims: Bool = true, holds: Bool = true) {
         self.source = source
@@ -29,20 +30,26 @@ class Link: @unchecked Sendable {  // Sound: each variable names its guard.
     func fire() -> Link? { nil }
 }
 
-/// A link that calls a closure with the outcome, and feeds no box.
-final class Observer<Value: Sendable>: Link, @unchecked Sendable {  // Sound: adds only constants.
-    private let box: Box<Value>
+/// A link that calls a closure once its source has an outcome, and feeds no box.
+final class Observer: Link, @unchecked Sendable {  // Sound: adds only constants.
     private let environment: Environment? = .current
-    private let body: @Sendable (Outcome<Value>) -> Void
+    private let body: @Sendable () -> Void
 
-    init(_ box: Box<Value>, claims: Bool, _ body: @escaping @Sendable (Outcome<Value>) -> Void) {
-        self.box = box
+    init(_ source: AnyBox, claims: Bool, _ body: @escaping @Sendable () -> Void) {
         self.body = body
-        super.init(source: box, claims: claims, holds: false)
+        super.init(source: source, claims: claims, holds: false)
     }
 
     override func fire() -> Link? {
-        if let outcome = box.outcome { Environment.run(in: environment) { body(outcome) } }
+        if source.verdict != nil { Environment.run(in: environment, body) }
         return nil
+    }
+}
+
+extension AnyBox {
+    /// Calls `body` once the box has an outcome. The caller keeps the box's promise alive meanwhile.
+    @usableFromInline
+    final func observe(claims: Bool, _ body: @escaping @Sendable () -> Void) {
+        attach(Observer(self, claims: claims, body))
     }
 }

@@ -1,19 +1,15 @@
 import Synchronization
 
 /// What a box is sealed with.
+@usableFromInline
 typealias Outcome<Value> = Result<Value, Rejection>
-
-/// The place in a user's code where a chain began.
-struct Origin: Sendable {
-    let file: StaticString
-    let line: UInt
-}
 
 /// An error on its way down a chain. All the boxes that it passes share it, so it is reported at most once: when the
 /// last of them is freed, if nobody has looked at it.
+@usableFromInline
 final class Rejection: Error {
     static let cancellation: Rejection = Rejection(CancellationError(), from: nil)
-    static let abandonment: Rejection = Rejection(PromiseError.abandoned, from: nil)
+    @usableFromInline static let abandonment: Rejection = Rejection(PromiseError.abandoned, from: nil)
 
     let error: any Error
     private let origin: Origin?
@@ -27,7 +23,7 @@ final class Rejection: Error {
 
     deinit {
         guard let origin, !isExcused.load(ordering: .relaxed), !error.isCancelled else { return }
-        conf.logHandler(.unhandledRejection(error, file: "\(origin.file)", line: origin.line))
+        conf.logHandler(.unhandledRejection(error, file: origin.file, line: origin.line))
     }
 
     var isAbandonment: Bool { error as? PromiseError == .abandoned }
@@ -38,6 +34,7 @@ final class Rejection: Error {
     }
 
     /// The error, to be shown to the user.
+    @usableFromInline
     func observe() -> any Error {
         excuse()
         return error
@@ -55,6 +52,7 @@ extension Result where Failure == Rejection {
     }
 
     /// The result, to be shown to the user.
+    @inlinable
     func observe() -> Result<Success, any Error> {
         mapError { $0.observe() }
     }

@@ -1,10 +1,15 @@
 /// The promises that a combinator waits for, whatever the types of their values.
+@usableFromInline
 struct Inputs {
-    private var promises: [AnyObject] = []
-    private var boxes: [AnyBox] = []
+    @usableFromInline var promises: [AnyObject] = []
+    @usableFromInline var boxes: [AnyBox] = []
+
+    @inlinable
+    init() {}
 
     /// Adds an input, and returns its box for reading the outcome later. Keeping the promise instead would make it seem
     /// to be in a user's hands.
+    @inlinable
     mutating func add<U: Thenable>(_ thenable: U) -> Box<U.T> {
         let promise = thenable.asPromise()
         promises.append(promise)
@@ -32,5 +37,6 @@ struct Inputs {
 
 extension Box {
     /// The outcome of an input that its join knows to have settled.
+    @inlinable
     var settledOutcome: Outcome<Value> { outcome ?? .failure(.abandonment) }
 }

@@ -107,7 +107,7 @@ final class Limiter<Value: Sendable>: @unchecked Sendable {  // Sound: only the 
         do { job = try jobs.startNext() } catch { job = Promise(error: error, origin: target.origin) }
         guard let job else { return state.withLock { $0.isExhausted = true } }
 
-        let link = Observer(job.box, claims: true) { self.receive($0, at: index) }
+        let link = Observer(job.box, claims: true) { [box = job.box] in self.receive(box.settledOutcome, at: index) }
         // Firing it here, where a drain might postpone that, lets a failure stop the very next start.
         guard withExtendedLifetime(job, { job.box.enqueue(link) }) else { return _ = link.fire() }
         let cancelsJobs = state.withLock { state in

@@ -30,7 +30,7 @@ public final class SingleFlight<Key: Hashable & Sendable, Value: Sendable>: Send
                 Drain.run(from: flight.box.discard())
                 continue
             }
-            flight.watch { [weak self, weak flight] _ in
+            flight.observe(claims: false) { [weak self, weak flight] _ in
                 if let flight { _ = self?.replace(flight, with: nil, for: key) }
             }
             let work = firstly(file: file, line: line, execute: body)

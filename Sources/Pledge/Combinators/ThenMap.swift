@@ -81,7 +81,7 @@ extension Promise where T: Sequence {
                 } catch {
                     started.append(Promise<U.T>(error: error, origin: origin))
                 }
-                return when(fulfilled: started, file: origin.file, line: origin.line)
+                return allValues(of: started, losers: .keepRunning, origin: origin)
             })
     }
 }

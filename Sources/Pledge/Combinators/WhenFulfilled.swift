@@ -2,14 +2,11 @@
 ///
 /// The first rejection rejects the result at once, and `losers` says what becomes of the other inputs. Cancelling the
 /// result cancels every input that has no other consumer.
+@inlinable
 public func when<U: Thenable>(
     fulfilled thenables: [U], losers: Losers = .keepRunning, file: StaticString = #fileID, line: UInt = #line
 ) -> Promise<[U.T]> {
-    var inputs = Inputs()
-    let boxes = thenables.map { inputs.add($0) }
-    return inputs.allFulfilled(losers: losers, origin: Origin(file: file, line: line)) { () throws(Rejection) in
-        try boxes.map { (box) throws(Rejection) in try box.settledOutcome.get() }
-    }
+    allValues(of: thenables, losers: losers, origin: Origin(file: file, line: line))
 }
 
 /// Waits for every input of an array that has no values to give. Rejection and cancellation are as for other arrays.
@@ -49,12 +46,22 @@ public func when<each U: Thenable>(
     }
 }
 
+@inlinable
+func allValues<U: Thenable>(of thenables: [U], losers: Losers, origin: Origin) -> Promise<[U.T]> {
+    var inputs = Inputs()
+    let boxes = thenables.map { inputs.add($0) }
+    return inputs.allFulfilled(losers: losers, origin: origin) { () throws(Rejection) in
+        try boxes.map { (box) throws(Rejection) in try box.settledOutcome.get() }
+    }
+}
+
 extension Inputs {
-    fileprivate func allFulfilled<T>(
+    @usableFromInline
+    func allFulfilled<T>(
         losers: Losers, origin: Origin, values: @escaping @Sendable () throws(Rejection) -> T
     ) -> Promise<T> {
         join(losers: losers, origin: origin, until: { $0.rejection != nil }) { decider in
-            decider?.verdict?.rejection.map(Outcome.failure) ?? Outcome(catching: values)
+            decider?.rejection.map(Outcome.failure) ?? Outcome(catching: values)
         }
     }
 }

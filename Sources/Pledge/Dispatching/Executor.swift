@@ -1,8 +1,10 @@
 import Dispatch
 
 /// Where one handler runs.
+@usableFromInline
 struct Executor: Sendable {
     /// Which half of `conf.Q` an operator uses.
+    @usableFromInline
     enum Stage {
         case map
         case `return`
@@ -14,6 +16,7 @@ struct Executor: Sendable {
     private let dispatcher: (any Dispatcher)?
 
     /// The executor of a handler with `on:`. Flags apply to dispatch queues only.
+    @usableFromInline
     init(on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags?) {
         if let flags, let queue = dispatcher as? DispatchQueue {
             self.dispatcher = ConfiguredQueue(queue, flags: flags)
@@ -23,6 +26,7 @@ struct Executor: Sendable {
     }
 
     /// The executor of a handler without `on:`, which was written in `isolation`.
+    @usableFromInline
     init(isolation: (any Actor)?, stage: Stage) {
         switch isolation {
         case nil: dispatcher = Executor.defaultDispatcher(for: stage)

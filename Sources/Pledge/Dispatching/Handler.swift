@@ -3,18 +3,21 @@ import Dispatch
 // Every cast that bypasses the compiler's isolation checks is in this file.
 
 /// A user's closure and the place where it must be called. Both signatures of an operator make one, and share a body.
+@usableFromInline
 struct Handler<Input, Output>: Sendable {
-    let executor: Executor
+    @usableFromInline let executor: Executor
 
     /// The closure. Call it only on `executor`.
-    let call: @Sendable (Input) throws -> Output
+    @usableFromInline let call: @Sendable (Input) throws -> Output
 
+    @inlinable
     init(executor: Executor, call: @escaping @Sendable (Input) throws -> Output) {
         self.executor = executor
         self.call = call
     }
 
     /// A handler that runs on `dispatcher`.
+    @inlinable
     init(
         _ body: @escaping @Sendable (Input) throws -> Output, on dispatcher: (any Dispatcher)?,
         flags: DispatchWorkItemFlags? = nil
@@ -23,6 +26,7 @@ struct Handler<Input, Output>: Sendable {
     }
 
     /// A handler that runs on the actor where `body` was written.
+    @inlinable
     init(_ body: @escaping @Sendable @isolated(any) (Input) throws -> Output, stage: Executor.Stage) {
         // Sound: both function types have one representation, and `call` is made only on the executor of the
         // closure's own isolation.

@@ -67,9 +67,9 @@ extension CatchMixin {
 extension Promise {
     fileprivate func `catch`<E>(_ filter: ErrorFilter<E>, running handler: Handler<E, Void>) -> Promise<Void> {
         step(.error(filter.policy), on: handler.executor) { [call = handler.call] outcome in
-            guard case .failure(let rejection) = outcome else { return .fulfill(()) }
+            guard case .failure(let rejection) = outcome else { return .settle(.success(())) }
             guard let error = filter.take(rejection) else { return .settle(.failure(rejection)) }
-            return .fulfill(try call(error))
+            return .settle(.success(try call(error)))
         }
     }
 }

@@ -4,6 +4,7 @@ extension Thenable {
     /// Uses the value, and gives a promise that is fulfilled when `body` has returned. Follow it with `catch`.
     ///
     /// A rejection or a cancellation skips `body` and passes on.
+    @inlinable
     public func done(@_inheritActorContext _ body: @escaping @Sendable @isolated(any) (T) throws -> Void) -> Promise<
         Void
     > {
@@ -11,6 +12,7 @@ extension Thenable {
     }
 
     /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
+    @inlinable
     public func done(
         on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
         _ body: @escaping @Sendable (T) throws -> Void

@@ -6,7 +6,7 @@ extension Thenable {
     public func log(_ label: String) -> Self {
         let timekeeper = currentTimekeeper
         let start = timekeeper.now
-        asPromise().watch { outcome in
+        asPromise().observe(claims: false) { outcome in
             let result = outcome.map { $0 as any Sendable }.mapError(\.error)
             conf.logHandler(.settled(label: label, result: result, duration: timekeeper.now - start))
         }

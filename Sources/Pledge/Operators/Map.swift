@@ -4,6 +4,7 @@ extension Thenable {
     /// Gives a promise of the transformed value. A key path serves as `transform` too.
     ///
     /// A rejection or a cancellation skips `transform` and passes on.
+    @inlinable
     public func map<U>(@_inheritActorContext _ transform: @escaping @Sendable @isolated(any) (T) throws -> U)
         -> Promise<U>
     {
@@ -11,6 +12,7 @@ extension Thenable {
     }
 
     /// The same, but runs `transform` on `dispatcher`, or on the settling thread if that is `nil`.
+    @inlinable
     public func map<U>(
         on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
         _ transform: @escaping @Sendable (T) throws -> U
@@ -61,8 +63,9 @@ extension Guarantee {
 }
 
 extension Promise {
+    @inlinable
     func map<U>(running handler: Handler<T, U>) -> Promise<U> {
-        step(.value, on: handler.executor) { [call = handler.call] in .fulfill(try call($0.get())) }
+        step(.value, on: handler.executor) { [call = handler.call] in .settle(.success(try call($0.get()))) }
     }
 
     fileprivate func compactMap<U>(running handler: Handler<T, U?>) -> Promise<U> {

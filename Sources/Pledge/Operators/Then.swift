@@ -9,6 +9,7 @@ extension Thenable {
     ///
     /// A rejection or a cancellation skips `body` and passes on. Cancelling the result later cancels what `body`
     /// returned, unless that has other consumers.
+    @inlinable
     public func then<U: Thenable>(@_inheritActorContext _ body: @escaping @Sendable @isolated(any) (T) throws -> U)
         -> Promise<U.T>
     {
@@ -16,6 +17,7 @@ extension Thenable {
     }
 
     /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
+    @inlinable
     public func then<U: Thenable>(
         on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
         _ body: @escaping @Sendable (T) throws -> U
@@ -44,6 +46,7 @@ extension Guarantee {
 }
 
 extension Promise {
+    @inlinable
     func then<U: Thenable>(running handler: Handler<T, U>) -> Promise<U.T> {
         step(.value, on: handler.executor) { [call = handler.call] in .adopt(try call($0.get()).asPromise()) }
     }

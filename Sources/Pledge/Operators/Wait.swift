@@ -14,8 +14,8 @@ extension Promise {
     @available(*, noasync, message: "use 'try await promise.timeout(_:).async()' from PledgeAdapters")
     public func wait(timeout: Duration) throws -> T {
         let settled = DispatchSemaphore(value: 0)
-        let link = Observer(box, claims: true) { _ in settled.signal() }
-        attach(link)
+        let link = Observer(box, claims: true) { settled.signal() }
+        box.attach(link)
         Drain.catchUp()
         if isPending {
             if MainQueue.isCurrent { conf.logHandler(.waitOnMainThread) }

@@ -41,10 +41,9 @@ public final class Guarantee<T: Sendable>: Thenable {
 
     /// Calls `body` once with the value, on the thread that provides it, or at once if it has arrived.
     public func pipe(to body: @escaping @Sendable (Result<T, any Error>) -> Void) {
-        promise.attach(
-            Observer(promise.box, claims: true) { outcome in
-                if case .success(let value) = outcome { body(.success(value)) }
-            })
+        promise.observe(claims: true) { outcome in
+            if case .success(let value) = outcome { body(.success(value)) }
+        }
     }
 
     /// The value as a result, or `nil` while pending.

@@ -10,7 +10,7 @@ extension Promise {
 
     /// Whether the promise has been cancelled, or was rejected with an error whose `isCancelled` is true.
     public var isCancelled: Bool {
-        if case .failure(let rejection) = box.outcome { rejection.error.isCancelled } else { box.isMarked }
+        box.isMarked || box.rejection?.error.isCancelled == true
     }
 
     /// A promise with the same outcome and a claim of its own, to hand to one of several callers.

@@ -10,9 +10,10 @@
 /// A promise starts pending and settles once. It is safe to use from any thread. Its handlers start in the order they
 /// were attached, each on the actor where it was written unless `on:` names another place.
 public final class Promise<T: Sendable>: CatchMixin {
-    let box: Box<T>
+    @usableFromInline let box: Box<T>
 
     /// Every box has exactly one promise, whose lifetime tells the box whether users can still reach it.
+    @inlinable
     init(box: Box<T>) {
         self.box = box
     }
@@ -21,10 +22,12 @@ public final class Promise<T: Sendable>: CatchMixin {
         HoldWalk.releasePromise(of: box)
     }
 
+    @inlinable
     convenience init(origin: Origin, upstream: Upstream = .work) {
         self.init(box: Box(origin: origin, upstream: upstream))
     }
 
+    @inlinable
     convenience init(settled outcome: Outcome<T>, origin: Origin) {
         self.init(origin: origin)
         _ = box.seal(outcome)
@@ -33,6 +36,7 @@ public final class Promise<T: Sendable>: CatchMixin {
     /// Makes a promise that `body` settles through its resolver. `body` runs at once; if it throws, that rejects.
     ///
     /// Reports about the chain name `file` and `line`.
+    @inlinable
     public convenience init(
         file: StaticString = #fileID, line: UInt = #line, resolver body: (Resolver<T>) throws -> Void
     ) {
@@ -58,10 +62,11 @@ public final class Promise<T: Sendable>: CatchMixin {
 
     convenience init(following source: Promise<T>, origin: Origin) {
         self.init(origin: origin)
-        source.attach(Adoption(of: source.box, by: box), feeding: box)
+        withExtendedLifetime(source) { source.box.attach(Adoption(of: source.box, by: box), feeding: box) }
     }
 
     /// A promise that is already fulfilled.
+    @inlinable
     public static func value(_ value: T, file: StaticString = #fileID, line: UInt = #line) -> Promise<T> {
         Promise(settled: .success(value), origin: Origin(file: file, line: line))
     }
@@ -79,6 +84,7 @@ public final class Promise<T: Sendable>: CatchMixin {
     }
 
     /// A pending promise and the resolver that settles it.
+    @inlinable
     public static func pending(
         file: StaticString = #fileID, line: UInt = #line
     ) -> (promise: Promise<T>, resolver: Resolver<T>) {
@@ -89,38 +95,35 @@ public final class Promise<T: Sendable>: CatchMixin {
     /// Calls `body` once with the result, on the thread that settles it, or at once if it has settled.
     ///
     /// This is a consumer that never leaves: the work is not cancelled when the other consumers do.
+    @inlinable
     public func pipe(to body: @escaping @Sendable (Result<T, any Error>) -> Void) {
-        attach(Observer(box, claims: true) { body($0.observe()) })
+        observe(claims: true) { body($0.observe()) }
     }
 
     /// The result, or `nil` while pending. Reading a failure here counts as handling it.
     public var result: Result<T, any Error>? { box.outcome?.observe() }
 
     /// The value, or `nil` unless fulfilled.
-    public var value: T? {
-        if case .success(let value) = box.outcome { value } else { nil }
-    }
+    @inlinable
+    public var value: T? { box.value }
 
     /// Whether there is no result yet.
     public var isPending: Bool { !box.isSealed }
 
     /// This promise.
+    @inlinable
     public func asPromise() -> Promise<T> { self }
 
-    /// Calls `body` with the outcome, without being a consumer.
-    func watch(_ body: @escaping @Sendable (Outcome<T>) -> Void) {
-        attach(Observer(box, claims: false, body))
-    }
-
-    /// Attaches `link`, and makes it the upstream of `target`, a new box that nobody else has yet.
-    func attach(_ link: Link, feeding target: AnyBox? = nil) {
-        target?.state.withLock { $0.upstream = .link(link) }
-        withExtendedLifetime(self) { box.attach(link) }
+    /// Calls `body` with the outcome. Only an observer that `claims` counts as a consumer.
+    @inlinable
+    func observe(claims: Bool, _ body: @escaping @Sendable (Outcome<T>) -> Void) {
+        withExtendedLifetime(self) { box.observe(claims: claims) { [box] in box.outcome.map(body) } }
     }
 }
 
 extension Promise where T == Void {
     /// Makes a promise that is already fulfilled.
+    @inlinable
     public convenience init(file: StaticString = #fileID, line: UInt = #line) {
         self.init(settled: .success(()), origin: Origin(file: file, line: line))
     }

@@ -2,9 +2,10 @@
 ///
 /// A resolver that is released unused rejects its promise with ``PromiseError/abandoned``, and is reported.
 public final class Resolver<T: Sendable>: Sendable {
-    private let box: Box<T>
-    private let reportsAbandonment: Bool
+    @usableFromInline let box: Box<T>
+    @usableFromInline let reportsAbandonment: Bool
 
+    @inlinable
     init(box: Box<T>, reportsAbandonment: Bool = true) {
         self.box = box
         self.reportsAbandonment = reportsAbandonment
@@ -13,12 +14,13 @@ public final class Resolver<T: Sendable>: Sendable {
     deinit {
         // The walk that marked a box also rejects it.
         if box.isSealed || box.isMarked { return }
-        if reportsAbandonment { conf.logHandler(.abandonedResolver(file: "\(box.origin.file)", line: box.origin.line)) }
+        if reportsAbandonment { conf.logHandler(.abandonedResolver(file: box.origin.file, line: box.origin.line)) }
         // Sealing releases the hooks, which may hold more resolvers, so it counts toward the drain's depth.
         Drain.run(.call { [box] in box.reject(.abandonment) })
     }
 
     /// Fulfils the promise with `value`.
+    @inlinable
     public func fulfill(_ value: T) {
         Drain.run(from: box.seal(.success(value)))
     }
@@ -28,8 +30,13 @@ public final class Resolver<T: Sendable>: Sendable {
         Drain.run(from: box.reject(Rejection(error, from: box.origin)))
     }
 
-    /// Fulfils or rejects the promise, as `result` says.
+    /// Fulfils or rejects the promise, as a result with a specific error type says.
     public func resolve<Failure: Error>(_ result: Result<T, Failure>) {
+        resolve(result.mapError { $0 as any Error })
+    }
+
+    /// Fulfils or rejects the promise, as `result` says.
+    public func resolve(_ result: Result<T, any Error>) {
         switch result {
         case .success(let value): fulfill(value)
         case .failure(let error): reject(error)

@@ -19,6 +19,9 @@ let package = Package(
         .target(name: "LoopbackServer", path: "Tests/LoopbackServer"),
         .testTarget(name: "PledgeTests", dependencies: ["PledgeAdapters", "PledgeTesting", "TestSupport"]),
         .testTarget(name: "NetworkingTests", dependencies: ["PledgeAdapters", "LoopbackServer", "TestSupport"]),
+        .testTarget(
+            name: "Swift5Tests", dependencies: ["PledgeAdapters", "TestSupport"],
+            swiftSettings: [.swiftLanguageMode(.v5)]),
         .executableTarget(name: "Benchmarks", dependencies: ["PledgeAdapters"], path: "Tests/Benchmarks"),
 
         example("SequentialRequests", uses: ["PledgeAdapters", "LoopbackServer"]),

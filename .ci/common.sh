@@ -1,0 +1,33 @@
+# Sourced by every script here: strict mode, the repository's root as the working directory, a temporary directory that
+# is removed on exit, and the helpers that several scripts share.
+# shellcheck shell=bash
+
+set -euo pipefail
+shopt -s nullglob inherit_errexit
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+tmp=$(mktemp -d)
+trap 'rm -rf "$tmp"' EXIT
+
+# Where .ci/build puts its modules and executables.
+built=.build/strict/debug
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+# The names of the library products, one a line. Each is also the name of its module.
+libraries() {
+    swift package describe | awk '/^Products:/, /^Targets:/ { if ($1 == "Name:") name = $2; if ($1 == "Library:") print name }'
+}
+
+# The Markdown files that users read, one a line.
+pages() {
+    find README.md Sources -name '*.md' | sort
+}
+
+# Compiles files against the built modules. It goes as far as SIL, since -typecheck stops before the data-race checks.
+compile() {
+    swiftc -emit-sil -o /dev/null -wmo -module-name Client -I "$built/Modules" -diagnostic-style llvm "$@"
+}

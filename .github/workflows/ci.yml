@@ -1,0 +1,35 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    container:
+      image: swift:6.3.1
+      # ThreadSanitizer turns off address randomization, and LeakSanitizer traces its own process.
+      options: --security-opt seccomp=unconfined --cap-add SYS_PTRACE
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The API check needs its baseline commit.
+      # The container's user does not own the checkout.
+      - run: git config --global --add safe.directory '*'
+      # `swift package archive-source` makes a zip file, which the install check unpacks.
+      - run: apt-get update && apt-get install --yes zip unzip
+      - run: .ci/run
+
+  macos:
+    runs-on: macos-26
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: swift --version
+      - run: swift test

@@ -171,13 +171,14 @@ final class ReferenceWorld: World {
     }
 
     /// An abandoned cleanup abandons the chain, unless that has an error of its own.
-    private func wait(for cleanup: Node, thenSettle node: Node, with input: Outcome) -> Node? {
+    private func wait(for guarantee: Node, thenSettle node: Node, with input: Outcome) -> Node? {
+        let cleanup = follow(guarantee)  // The script's guarantees have values, so the handler adds `asVoid()`.
         rules.noteRing(from: cleanup, to: node)
-        node.role = .cleaner
-        rules.attach(node, to: cleanup) { [unowned rules] in
+        let consumer = Reference.Consumer(of: cleanup) { [unowned rules] in
             rules.seal(node, input.isSuccess && !cleanup.outcome!.isSuccess ? cleanup.outcome! : input)
         }
-        return nil
+        (node.role, node.waits) = (.cleaner, [consumer])
+        return rules.lineUp(consumer) ? nil : consumer.turn()
     }
 
     // MARK: Combinators

@@ -1,0 +1,110 @@
+import Foundation
+import Synchronization
+import TestSupport
+import Testing
+
+/// The tests in which real threads race. They run one at a time, so that the racers have the cores to themselves.
+@Suite(.serialized) enum Races {}
+
+/// How many times each race is run: `PLEDGE_STRESS_ROUNDS`, or 200.
+func stressRounds() throws -> Int {
+    guard let setting = ProcessInfo.processInfo.environment["PLEDGE_STRESS_ROUNDS"] else { return 200 }
+    return try #require(Int(setting).flatMap { $0 > 0 ? $0 : nil }, "PLEDGE_STRESS_ROUNDS must be a positive number")
+}
+
+/// One running of a race.
+struct Round {
+    /// Each runs on a thread of its own, at the same moment, and is released there.
+    let moves: [@Sendable () -> Void]
+
+    /// Runs once all the moves have returned. It may block.
+    let check: () throws -> Void
+
+    init(
+        _ first: @escaping @Sendable () -> Void, _ second: @escaping @Sendable () -> Void,
+        check: @escaping () throws -> Void
+    ) {
+        self.init([first, second], check: check)
+    }
+
+    init(_ moves: [@Sendable () -> Void], check: @escaping () throws -> Void) {
+        (self.moves, self.check) = (moves, check)
+    }
+}
+
+/// Runs a race many times, off Swift's cooperative threads, and checks that it leaves no token alive.
+func contest(rounds: Int? = nil, _ makeRound: @escaping @Sendable (Stage) -> Round) async throws {
+    let rounds = try rounds ?? stressRounds()
+    try await onSmallStack {
+        for first in stride(from: 0, to: rounds, by: 500) {
+            let live = Watched(0)
+            try Reports.during {
+                try runBatch((first..<min(first + 500, rounds)).map { Stage(number: $0, live: live) }, makeRound)
+            }
+            try live.wait("every token to be freed") { $0 == 0 }
+        }
+    }
+}
+
+private func runBatch(_ stages: [Stage], _ makeRound: (Stage) -> Round) throws {
+    var lanes: [Lane] = []
+    let checks = stages.map { stage in
+        let round = makeRound(stage)
+        if lanes.isEmpty { lanes = round.moves.map { _ in Lane() } }
+        for (lane, move) in zip(lanes, round.moves) { lane.moves.append(move) }
+        return round.check
+    }
+    let gate = Gate(parties: lanes.count)
+    let running = Watched(lanes.count)
+    for (index, lane) in lanes.enumerated() {
+        Thread.detachNewThread {
+            Reports.during { lane.run(through: gate, seed: UInt64(stages[0].number + index)) }
+            running.update { $0 -= 1 }
+        }
+    }
+    try running.wait("the moves to return") { $0 == 0 }
+    for check in checks { try check() }
+}
+
+/// One thread's moves.
+private final class Lane: @unchecked Sendable {  // Sound: filled before its thread starts, and then that thread's alone.
+    var moves: [(@Sendable () -> Void)?] = []
+
+    func run(through gate: Gate, seed: UInt64) {
+        var random = SeededGenerator(seed: seed)
+        for index in moves.indices {
+            // Delays of every order of size slide the moves across each other.
+            let delay = Int(random.next() % (1 << (random.next() % 12)))
+            gate.pass(round: index)
+            gate.dawdle(delay)
+            moves[index].take()?()
+        }
+    }
+}
+
+/// Lets threads start a round together. It spins briefly, for a close start, and then sleeps, for a busy machine.
+private final class Gate: Sendable {
+    private let parties: Int
+    private let arrivals = Atomic(0)
+    private let opened = Watched(0)
+
+    init(parties: Int) {
+        self.parties = parties
+    }
+
+    func pass(round: Int) {
+        let everyone = (round + 1) * parties
+        if arrivals.add(1, ordering: .relaxed).newValue == everyone { return opened.update { $0 = max($0, everyone) } }
+        let patience = ContinuousClock.now + .microseconds(30)
+        while ContinuousClock.now < patience {
+            if arrivals.load(ordering: .relaxed) >= everyone { return }
+        }
+        // A lane that hangs is reported by the thread that waits for them all.
+        _ = try? opened.wait("the other lanes") { $0 >= everyone }
+    }
+
+    func dawdle(_ steps: Int) {
+        var left = steps
+        while left > 0, arrivals.load(ordering: .relaxed) > 0 { left -= 1 }
+    }
+}

@@ -1,0 +1,85 @@
+import Foundation
+import Pledge
+
+/// An operation that runs a closure, and finishes when the promise that it returns has settled.
+///
+/// ```swift
+/// let upload = PromiseOperation { api.upload(photo) }
+/// upload.addDependency(logIn)
+/// queue.addOperation(upload)
+/// upload.promise.done { show($0) }.catch { report($0) }
+/// ```
+///
+/// Cancelling the operation cancels its promise, and the other way round. Either skips the closure, or cancels what it
+/// returned. The operation keeps its place in the queue until that chain has run its cleanup.
+public final class PromiseOperation<T: Sendable>: AsyncOperation, @unchecked Sendable {  // Sound: all are Sendable.
+    /// The outcome of the work. It has settled by the time the operation is finished, so dependents can read it.
+    ///
+    /// If the operation is released without having been started or cancelled, this is abandoned, which is reported.
+    public let promise: Promise<T>
+
+    private let resolver: Resolver<T>
+    private let body: Lock<(@Sendable () -> Promise<T>)?>
+    private let scope: CancellationScope = CancellationScope()
+
+    /// Makes an operation that calls `body` on its queue's thread. If `body` throws, that rejects ``promise``.
+    public init<U: Thenable>(
+        file: StaticString = #fileID, line: UInt = #line, _ body: @escaping @Sendable () throws -> U
+    ) where U.T == T {
+        (promise, resolver) = Promise<T>.pending(file: file, line: line)
+        self.body = Lock { [promise] in
+            firstly(file: file, line: line) { () throws -> U in
+                let work = try body()
+                if work === promise { throw PromiseError.returnedSelf }
+                return work
+            }
+        }
+        super.init()
+        resolver.onCancel { [weak self] in self?.cancel() }
+    }
+
+    /// Calls the closure. The queue does this for you.
+    public override func main() {
+        guard let body = body.withLock({ $0.take() }) else { return finish() }
+        body().cancelled(with: scope).pipe { result in
+            self.resolver.resolve(result)
+            self.finish()
+        }
+    }
+
+    /// Cancels ``promise`` and the work. The promise rejects at once, even if the queue is busy or suspended.
+    public override func cancel() {
+        super.cancel()
+        promise.cancel()
+        scope.cancel()
+        _ = body.withLock { $0.take() }
+    }
+
+    /// Ends the operation, and cancels the work if it is still under way. The operation does this for you.
+    public override func finish() {
+        guard isExecuting else { return }
+        promise.cancel()
+        // Another thread may have marked the promise and not yet have rejected it.
+        resolver.reject(CancellationError())
+        super.finish()
+    }
+}
+
+extension OperationQueue {
+    /// Runs `body` on this queue as a ``PromiseOperation``, and gives that operation's promise.
+    ///
+    /// ```swift
+    /// uploads.addOperation(.promise) { api.upload(photo) }.done { show($0) }.catch { report($0) }
+    /// ```
+    ///
+    /// The work counts toward `maxConcurrentOperationCount` until it settles. Cancelling the promise cancels the
+    /// operation, and `cancelAllOperations()` cancels the promise.
+    public func addOperation<U: Thenable>(
+        _: PromiseNamespace, file: StaticString = #fileID, line: UInt = #line,
+        _ body: @escaping @Sendable () throws -> U
+    ) -> Promise<U.T> {
+        let operation = PromiseOperation(file: file, line: line, body)
+        addOperation(operation)
+        return operation.promise
+    }
+}

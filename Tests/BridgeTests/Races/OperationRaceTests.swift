@@ -1,0 +1,107 @@
+import Foundation
+import PledgeAdapters
+import TestSupport
+import Testing
+
+/// A promise operation on a suspended queue, with a dependent behind it.
+private struct OperationArena: Arena {
+    enum Action: CaseIterable { case resume, fulfil, reject, cancelOperation, cancelPromise, cancelAll }
+
+    private let queue = OperationQueue(width: 2, suspended: true)
+    private let work = Work<Census.Token>()
+    private let runs = Recorder<Void>()
+    private let dependentSawPending = Recorder<Bool>()
+    private let census: Census
+    private let operation: PromiseOperation<Census.Token>
+
+    init(census: Census) {
+        self.census = census
+        operation = PromiseOperation { [work, runs, token = census.token()] in
+            withExtendedLifetime(token) { runs.record(()) }
+            return work.promise
+        }
+        let dependent = AsyncBlockOperation { [operation, dependentSawPending] finish in
+            dependentSawPending.record(operation.promise.isPending)
+            finish()
+        }
+        dependent.addDependency(operation)
+        queue.addOperations([operation, dependent], waitUntilFinished: false)
+    }
+
+    func perform(_ action: Action) {
+        queue.isSuspended = false
+        switch action {
+        case .resume: break
+        case .fulfil: work.resolver.fulfill(census.token())
+        case .reject: work.resolver.reject(TestError())
+        case .cancelOperation: operation.cancel()
+        case .cancelPromise: operation.promise.cancel()
+        case .cancelAll: queue.cancelAllOperations()
+        }
+    }
+
+    func isSound(after actions: [Action]) -> Bool {
+        work.resolver.reject(PromiseError.timedOut)
+        queue.waitUntilAllOperationsAreFinished()
+        _ = work.promise.result
+        let causes: [Action] =
+            switch operation.promise.result {
+            case nil: []
+            case .success: [.fulfil]
+            case .failure(is TestError): [.reject]
+            case .failure(is CancellationError): [.cancelOperation, .cancelPromise, .cancelAll]
+            case .failure: actions == [.resume, .resume] ? [.resume] : []
+            }
+        return actions.contains(where: causes.contains) && operation.isFinished && runs.count <= 1
+            && work.stopCount <= runs.count && !dependentSawPending.elements.contains(true)
+            && (dependentSawPending.count == 1 || actions.contains(.cancelAll))
+    }
+}
+
+/// A block operation outside any queue, whose completion the threads share.
+private struct BlockArena: Arena {
+    enum Action: CaseIterable { case start, complete, finish, cancel }
+
+    private let completions = Recorder<@Sendable () -> Void>()
+    private let ends = DispatchSemaphore(value: 0)
+    private let operation: AsyncBlockOperation
+
+    init(census: Census) {
+        operation = AsyncBlockOperation { [completions, token = census.token()] finish in
+            withExtendedLifetime(token) { completions.record(finish) }
+        }
+        operation.completionBlock = { [ends, token = census.token()] in
+            withExtendedLifetime(token) { _ = ends.signal() }
+        }
+    }
+
+    func perform(_ action: Action) {
+        switch action {
+        case .start: operation.start()
+        case .complete:
+            operation.start()
+            completions.elements.first?()
+        case .finish: operation.finish()
+        case .cancel: operation.cancel()
+        }
+    }
+
+    func isSound(after actions: [Action]) -> Bool {
+        perform(.complete)
+        ends.wait()
+        return operation.isFinished && !operation.isExecuting && ends.wait(timeout: .now()) == .timedOut
+            && (completions.count == 1 || (completions.count == 0 && actions.contains(.cancel)))
+    }
+}
+
+@Suite(.serialized) struct OperationRaceTests {
+    @Test(arguments: OperationArena.pairs)
+    fileprivate func theQueueDrainsAndThePromiseSettlesFirst(pair: [OperationArena.Action]) async throws {
+        #expect(try await OperationArena.faults(racing: pair) == 0)
+    }
+
+    @Test(arguments: BlockArena.pairs)
+    fileprivate func aBlockRunsAtMostOnceAndFinishesOnce(pair: [BlockArena.Action]) async throws {
+        #expect(try await BlockArena.faults(racing: pair) == 0)
+    }
+}

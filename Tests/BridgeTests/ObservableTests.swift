@@ -9,6 +9,13 @@ import Testing
     var child: Model?
     @ObservationIgnored var ignored = 0
 
+    @ObservationIgnored weak var owner: Owner?
+
+    var checkedCount: Int {
+        owner?.preconditionIsolated()
+        return count
+    }
+
     var summary: String { "\(name) \(count)" }
 }
 
@@ -16,8 +23,9 @@ private actor Owner {
     private let model = Model()
 
     func change(to count: Int) -> Promise<Int> {
+        model.owner = self
         defer { model.count = count }
-        return model.nextChange(of: \.count)
+        return model.nextChange(of: \.checkedCount)
     }
 }
 
@@ -63,7 +71,7 @@ private actor Owner {
         }
     }
 
-    @Test func worksOnAnActorOfYourOwn() async throws {
+    @Test func theValueIsReadOnTheActorWhereTheWaitBegan() async throws {
         let owner = Owner()
         for count in 1...100 { #expect(try await owner.change(to: count).async() == count) }
     }

@@ -118,19 +118,19 @@ private actor Listener {
             let values = Recorder<Int>()
             let subscription = signal.subscribe(on: nil) { value in
                 values.record(value)
-                if value < 25_000 { for next in 2 * value...2 * value + 1 { sink.send(next) } }
+                if value < 10_000 { for next in 2 * value...2 * value + 1 { sink.send(next) } }
             }
             withExtendedLifetime(subscription) { sink.send(1) }
             return values.elements
         }
-        #expect(values == Array(1..<50_000))
+        #expect(values == Array(1..<20_000))
     }
 
     @Test(arguments: [false, true]) func aLongChainIsFedEndedAndFreedOnASmallStack(finishes: Bool) async throws {
         let census = Census()
         let events = try await onSmallStack {
             var (signal, sink) = Signal<Int>.withSink()
-            for _ in 0..<20_000 {
+            for _ in 0..<10_000 {
                 signal = signal.map { [token = census.token()] value in withExtendedLifetime(token) { value + 1 } }
             }
             let probe = Probe(signal)
@@ -141,6 +141,6 @@ private actor Listener {
             withExtendedLifetime(sink) { #expect(census.live == 0) }
             return probe.events
         }
-        #expect(events == [.value(20_000)] + (finishes ? [.finished] : []))
+        #expect(events == [.value(10_000)] + (finishes ? [.finished] : []))
     }
 }

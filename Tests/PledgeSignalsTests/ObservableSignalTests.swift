@@ -6,12 +6,21 @@ import Testing
 @Observable private final class Model {
     var count = 0
     @ObservationIgnored var ignored = 0
+    @ObservationIgnored weak var owner: Counter?
+
+    var checkedCount: Int {
+        owner?.preconditionIsolated()
+        return count
+    }
 }
 
 private actor Counter {
     private let model = Model()
 
-    func changes() -> Signal<Int> { model.changes(of: \.count) }
+    func changes() -> Signal<Int> {
+        model.owner = self
+        return model.changes(of: \.checkedCount)
+    }
 
     func increment() { model.count += 1 }
 }
@@ -27,7 +36,7 @@ private actor Counter {
         #expect(await probe.events(awaiting: 2) == [.value(1), .value(3)])
     }
 
-    @Test func theLastChangeIsNeverMissed() async throws {
+    @Test func valuesAreReadOnTheActorAndTheLastChangeIsNeverMissed() async throws {
         for changes in 1...40 {
             let counter = Counter()
             let last = await counter.changes().next { $0 == changes }

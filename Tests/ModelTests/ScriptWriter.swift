@@ -87,12 +87,16 @@ struct ScriptWriter {
             handler.reply = .error
         } else if !verb.adopts.isEmpty, depth < 4, chance(60) {
             handler.actions += freshWork(ofKinds: verb.adopts, depth: depth + 1)
-            handler.reply = .promise(kinds.count - 1, dropping: chance(80))
+            handler.reply = .promise(kinds.count - 1, dropping: chance(70))
         } else if !verb.adopts.isEmpty, chance(85) {
             // A name that is yet to be made may be the step's own, or come after it.
             let inner = chance(15) ? kinds.count + number(below: 3) : name(of: verb.adopts)
             handler.reply = .promise(inner, dropping: chance(30))
         }
+        // The handler may turn on its own promise, or on one that comes after it.
+        let own = kinds.count + pick([0, 0, 1, 2])
+        if chance(cancelWeight) { handler.actions.append(.cancel(own)) }
+        if chance(dropWeight) { handler.actions.append(.dropPromise(own)) }
         inScope = outer
         return make(.step(verb, source, queued: chance(queuedPercent), handler))
     }
@@ -100,8 +104,9 @@ struct ScriptWriter {
     /// Work that a handler starts and returns. Often it adopts in its turn, as a poll does.
     private mutating func freshWork(ofKinds allowed: [Kind], depth: Int) -> [Action] {
         let isGuarantee = !allowed.contains(.promise) || chance(20)
-        var actions = [isGuarantee ? make(.pendingGuarantee) : chance(70) ? make(.pending) : root()]
+        var actions = [isGuarantee ? make(.pendingGuarantee) : chance(70) ? make(.pending) : make(.never)]
         if chance(40) { actions.append(.onCancel(resolver(), handler(depth: depth))) }
+        if chance(15) { actions.append(construction(depth: depth)) }
         if chance(65) { actions.append(step(isGuarantee ? .guaranteeThen : .then, on: kinds.count - 1, depth: depth)) }
         if !isGuarantee, chance(25) {
             let inner = kinds.count - 1

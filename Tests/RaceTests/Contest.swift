@@ -66,16 +66,17 @@ private func runBatch(_ stages: [Stage], _ makeRound: (Stage) -> Round) throws {
     for check in checks { try check() }
 }
 
-/// One thread's moves.
-private final class Lane: @unchecked Sendable {  // Sound: filled before its thread starts, and then that thread's alone.
+/// One thread's moves. Sound to send: it is filled before its thread starts, and is then that thread's alone.
+private final class Lane: @unchecked Sendable {
     var moves: [(@Sendable () -> Void)?] = []
 
     func run(through gate: Gate, seed: UInt64) {
         var random = SeededGenerator(seed: seed)
+        var spins = true
         for index in moves.indices {
             // Delays of every order of size slide the moves across each other.
             let delay = Int(random.next() % (1 << (random.next() % 12)))
-            gate.pass(round: index)
+            spins = gate.pass(round: index, spinning: spins || index % 16 < 2)
             gate.dawdle(delay)
             moves[index].take()?()
         }
@@ -92,15 +93,20 @@ private final class Gate: Sendable {
         self.parties = parties
     }
 
-    func pass(round: Int) {
+    /// Returns whether spinning is still worth it: it is not while the lanes take turns on one core.
+    func pass(round: Int, spinning: Bool) -> Bool {
         let everyone = (round + 1) * parties
-        if arrivals.add(1, ordering: .relaxed).newValue == everyone { return opened.update { $0 = max($0, everyone) } }
+        if arrivals.add(1, ordering: .relaxed).newValue == everyone {
+            opened.update { $0 = max($0, everyone) }
+            return spinning
+        }
         let patience = ContinuousClock.now + .microseconds(30)
-        while ContinuousClock.now < patience {
-            if arrivals.load(ordering: .relaxed) >= everyone { return }
+        while spinning, ContinuousClock.now < patience {
+            if arrivals.load(ordering: .relaxed) >= everyone { return true }
         }
         // A lane that hangs is reported by the thread that waits for them all.
         _ = try? opened.wait("the other lanes") { $0 >= everyone }
+        return false
     }
 
     func dawdle(_ steps: Int) {

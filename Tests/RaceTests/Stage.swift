@@ -63,8 +63,9 @@ struct Stage: Sendable {
     func choose<Choice>(_ choices: Choice...) -> Choice { choices[number % choices.count] }
 
     /// Gives up the core in some rounds, so that a handler is overtaken even where only one core is free.
+    /// On a busy machine that costs a whole time slice, so a long run does it only at first.
     func stumble() {
-        if number % 7 == 0 { sched_yield() }
+        if number < 200, number % 7 == 0 { sched_yield() }
     }
 
     /// Adds a consumer that holds a token and notes in `log` what it sees. Cancelling the result makes it leave.

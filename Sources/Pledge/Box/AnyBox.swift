@@ -115,18 +115,22 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
         links(for: state.withLock { $0.nextTurn() })
     }
 
-    private func links(for turn: BoxState.Turn) -> Link? {
-        switch turn {
+    @inline(__always)
+    private func links(for turn: consuming BoxState.Turn) -> Link? {
+        switch consume turn {
         case .link(let link):
             return link
         case .list:
-            let first = withList { list in
-                state.withLock { $0.usesList = false }
-                return list.removeAll()
-            }
-            return first ?? takeLinks()
+            return takeList() ?? takeLinks()
         case .done:
             return nil
+        }
+    }
+
+    private func takeList() -> Link? {
+        withList { list in
+            state.withLock { $0.usesList = false }
+            return list.removeAll()
         }
     }
 
@@ -173,6 +177,8 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
             upstream = state.replaceUpstream(with: .work)
             return state.nextTurn()
         }
-        return withExtendedLifetime(upstream) { links(for: turn) }
+        let first = links(for: turn)
+        withExtendedLifetime(upstream) {}
+        return first
     }
 }

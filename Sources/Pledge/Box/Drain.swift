@@ -18,16 +18,17 @@ final class Drain {
     private static let maximumDepth: Int = 16
     private static let perThread: ThreadLocal<Drain> = ThreadLocal { Drain() }
 
-    private var depth: Int = 0
-    private var postponed: [Job] = []
+    @exclusivity(unchecked) private var depth: Int = 0
+    @exclusivity(unchecked) private var postponed: [Job] = []
 
     /// Drains the box whose seal returned `first`.
     @usableFromInline
-    static func run(from first: Link?) {
-        if let first { run(.drain(first)) }
+    static func run(from first: consuming Link?) {
+        if let first = consume first { run(.drain(first)) }
     }
 
-    static func run(_ job: Job) {
+    @inline(__always)
+    static func run(_ job: consuming Job) {
         let drain = perThread.value
         guard drain.depth < maximumDepth else { return drain.postponed.append(job) }
         drain.depth += 1
@@ -49,8 +50,9 @@ final class Drain {
         }
     }
 
-    private static func perform(_ job: Job) {
-        switch job {
+    @inline(__always)
+    private static func perform(_ job: consuming Job) {
+        switch consume job {
         case .drain(let link): fireAll(from: link)
         case .fire(let link): fireAll(from: link.fire())
         case .call(let body): fireAll(from: body())
@@ -58,10 +60,10 @@ final class Drain {
     }
 
     /// Fires links depth first, as recursion would: all that follows from one link comes before that link's sibling.
-    private static func fireAll(from first: Link?) {
-        var current = first
+    private static func fireAll(from first: consuming Link?) {
+        var current = consume first
         var siblings: [Link] = []
-        while let link = current ?? siblings.popLast() {
+        while let link = current.take() ?? siblings.popLast() {
             current = link.fire()
             // The source stays draining until its link has fired, so that a newer link cannot overtake this one.
             if let sibling = link.next.take() ?? link.source.takeLinks() {

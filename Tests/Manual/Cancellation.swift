@@ -1,0 +1,1 @@
+ChainingAndErrors.swift

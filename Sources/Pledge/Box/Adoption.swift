@@ -42,7 +42,7 @@ extension AnyBox {
 
         // A walk that came by before this point found nothing to pass on, so it is caught up here.
         var (wasMarked, wasReleased) = (false, false)
-        _ = state.withLock { state -> Upstream? in
+        _ = withState { state -> Upstream? in
             guard state.phase == .pending else { return nil }
             (wasMarked, wasReleased) = (isMarked, state.holds == 0)
             return state.replaceUpstream(with: upstream(link))
@@ -57,7 +57,7 @@ extension AnyBox {
         var current: AnyBox = self
         for _ in 0..<AnyBox.ringSearchLimit {
             if current === box { return true }
-            guard case .link(let link) = current.state.withLock({ $0.upstream }) else { break }
+            guard case .link(let link) = current.withState({ $0.upstream }) else { break }
             current = link.source
         }
         return false
@@ -78,15 +78,15 @@ extension AnyBox {
     }
 
     private func onlyLink(relaying inner: AnyBox) -> Link? {
-        let (link, isCancellable) = state.withLock { state in
+        let (link, isCancellable) = withState { state in
             (state.hasPromise || state.usesList || isMarked ? nil : state.slot, state.isCancellable)
         }
         // A shield stays, unless there is nothing behind it to protect.
-        return link == nil || isCancellable || !inner.state.withLock({ $0.isCancellable }) ? link : nil
+        return link == nil || isCancellable || !inner.withState({ $0.isCancellable }) ? link : nil
     }
 
     private func stopWaiting(for link: Link) -> Bool {
-        state.withLock { state in
+        withState { state in
             guard !isMarked, case .link(let current) = state.upstream, current === link else { return false }
             state.upstream = .work
             return true

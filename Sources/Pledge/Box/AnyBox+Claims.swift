@@ -13,12 +13,12 @@ enum Departure {
 extension AnyBox {
     /// Makes the box ignore cancellation. Call it before the box's promise is shared.
     final func shield() {
-        state.withLock { $0.isCancellable = false }
+        withState { $0.isCancellable = false }
     }
 
     /// Marks the box, and returns what it was waiting for. Returns `nil` if it is sealed, shielded or marked already.
     final func mark() -> Upstream? {
-        state.withLock { state in
+        withState { state in
             guard state.phase == .pending, state.isCancellable, !isMarked else { return nil }
             setMark(&state)
             return state.upstream
@@ -27,7 +27,7 @@ extension AnyBox {
 
     /// Gives up the claim of `link`. If it is the last and `cancelling` is true, marks the box in the same step.
     final func giveUpClaim(of link: Link, cancelling: Bool) -> Departure {
-        let departure = state.withLock { state -> Departure in
+        let departure = withState { state -> Departure in
             guard state.phase == .pending, link.hasClaim else { return .stays }
             link.hasClaim = false
             state.claims -= 1
@@ -47,19 +47,19 @@ extension AnyBox {
     /// Runs `body` under a claim that keeps others' leaving from marking the box. The body must add a claim of its own.
     /// Returns `nil` instead if the box is already sealed or marked.
     final func ifStillWanted<Output>(_ body: () -> Output) -> Output? {
-        let isWanted = state.withLock { state in
+        let isWanted = withState { state in
             guard state.phase == .pending, !isMarked else { return false }
             state.claims += 1
             return true
         }
         guard isWanted else { return nil }
-        defer { state.withLock { $0.claims -= 1 } }
+        defer { withState { $0.claims -= 1 } }
         return body()
     }
 
     /// Keeps `hook` to run when the box is marked, or runs it now if it has been.
     final func addCancellationHook(_ hook: @escaping @Sendable () -> Void) {
-        let isDue = state.withLock { state in
+        let isDue = withState { state in
             guard !isMarked, case .resolver(var hooks) = state.upstream else { return isMarked }
             state.upstream = .work  // So that appending does not copy.
             hooks.append(hook)

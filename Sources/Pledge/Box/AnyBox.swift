@@ -25,7 +25,8 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
         case pending, marked, fulfilled, rejected, cancelled, discarded
     }
 
-    final let state: Lock<BoxState>
+    @exclusivity(unchecked) private var state: BoxState
+    private let lock: BoxLock = BoxLock()
     private let status: Atomic<Status> = Atomic(.pending)
     private var list: HandlerList = HandlerList()
     @exclusivity(unchecked) private var storedRejection: Rejection?
@@ -34,7 +35,7 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
     @usableFromInline
     init(origin: Origin, upstream: Upstream) {
         self.origin = origin
-        state = Lock(BoxState(upstream: upstream))
+        state = BoxState(upstream: upstream)
     }
 
     private var current: Status { status.load(ordering: .acquiring) }
@@ -68,6 +69,11 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
         status.store(.marked, ordering: .releasing)
     }
 
+    @inline(__always)
+    final func withState<Output>(_ body: (inout BoxState) -> Output) -> Output {
+        lock.withLock { body(&state) }
+    }
+
     private func withList<Output>(_ body: (inout HandlerList) -> Output) -> Output {
         BarrierQueues.queue(for: ObjectIdentifier(self)).sync(flags: .barrier) { body(&list) }
     }
@@ -78,14 +84,14 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
     ///
     /// The link becomes the upstream of `target`, a new box that nobody else has yet.
     final func attach(_ link: Link, feeding target: AnyBox? = nil) {
-        target?.state.withLock { $0.upstream = .link(link) }
+        target?.state.upstream = .link(link)
         if !enqueue(link) { Drain.run(.fire(link)) }
     }
 
     /// Adds `link` and returns true, or returns false if the box is drained and the caller must fire it.
     final func enqueue(_ link: Link) -> Bool {
         var isLate = false
-        let admission = state.withLock { state in
+        let admission = withState { state in
             if link.hasClaim { swap(&isLate, &state.warnsLateConsumer) }
             return state.admit(link)
         }
@@ -93,7 +99,7 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
         guard admission == .needsList else { return admission == .inSlot }
         return withList { list in
             // A drain that sees `usesList` enters the barrier after this, and finds the link.
-            let isOpen = state.withLock { state in
+            let isOpen = withState { state in
                 state.usesList = state.phase != .drained
                 return state.usesList
             }
@@ -104,15 +110,15 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
 
     /// Removes `link` and returns true, or returns false if it is gone or the seal has come first and will fire it.
     final func remove(_ link: Link) -> Bool {
-        let wasInSlot = state.withLock { state in
+        let wasInSlot = withState { state in
             state.phase == .pending && state.slot === link && state.slot.take() != nil
         }
-        return wasInSlot || withList { list in state.withLock { $0.phase == .pending } && list.remove(link) }
+        return wasInSlot || withList { list in withState { $0.phase == .pending } && list.remove(link) }
     }
 
     /// Takes the oldest waiting links, or ends the drain if there are none. Only the draining thread calls this.
     final func takeLinks() -> Link? {
-        links(for: state.withLock { $0.nextTurn() })
+        links(for: withState { $0.nextTurn() })
     }
 
     @inline(__always)
@@ -129,7 +135,7 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
 
     private func takeList() -> Link? {
         withList { list in
-            state.withLock { $0.usesList = false }
+            withState { $0.usesList = false }
             return list.removeAll()
         }
     }
@@ -168,7 +174,7 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
     @inline(__always)
     private func seal(as ending: Status, store: (borrowing BoxState) -> Void) -> Link? {
         var upstream = Upstream.work
-        let turn = state.withLock { state -> BoxState.Turn in
+        let turn = withState { state -> BoxState.Turn in
             guard state.phase == .pending else { return .done }
             let isCancelled = isMarked && ending != .discarded
             if isCancelled { storedRejection = .cancellation } else { store(state) }

@@ -7,7 +7,7 @@ enum HoldWalk {
     /// Notes that the promise of `box` has been freed.
     static func releasePromise(of box: AnyBox) {
         if box.isSealed { return }
-        let upstream = box.state.withLock { state in
+        let upstream = box.withState { state in
             state.hasPromise = false
             return state.releaseHold()
         }
@@ -20,7 +20,7 @@ enum HoldWalk {
     }
 
     private static func releaseHold(of link: Link) -> Upstream? {
-        link.source.state.withLock { state in
+        link.source.withState { state in
             guard state.phase == .pending, link.hasHold else { return nil }
             link.hasHold = false
             return state.releaseHold()

@@ -55,7 +55,7 @@ final class Join: Sendable {
 
     /// Claims every input. The join does not end before it has them all, so that each loser is left exactly once.
     func start(with inputs: [AnyBox]) {
-        target.state.withLock { $0.upstream = .join(self) }
+        target.withState { $0.upstream = .join(self) }
         let links = inputs.map { source -> Link in
             let link = Input(source: source, join: self)
             if !source.enqueue(link) { _ = link.fire() }

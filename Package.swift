@@ -2,32 +2,44 @@
 
 import PackageDescription
 
+let libraries: [Target] = [
+    .target(name: "Pledge"),
+    .target(name: "PledgeAdapters", dependencies: ["Pledge"]),
+    .target(name: "PledgeSignals", dependencies: ["Pledge", "PledgeAdapters"]),
+    .target(name: "PledgeTesting", dependencies: ["Pledge"]),
+    .target(name: "PledgeApple", dependencies: ["Pledge", "PledgeAdapters", "PledgeSignals"]),
+]
+
+let examples: [Target] = [
+    example("SequentialRequests", uses: ["PledgeAdapters", "LoopbackServer"]),
+    example("APIClient", uses: ["PledgeAdapters", "LoopbackServer"]),
+    example("PhotoUpload", uses: ["PledgeAdapters", "LoopbackServer"]),
+    example("OrderedWorkflow", uses: ["PledgeAdapters"]),
+    example("SerialOperations", uses: ["PledgeAdapters"]),
+    example("SignalBinding", uses: ["PledgeSignals"]),
+]
+
+let tests: [Target] = [
+    .target(name: "TestSupport", dependencies: ["Pledge"], path: "Tests/TestSupport"),
+    .target(name: "LoopbackServer", path: "Tests/LoopbackServer"),
+    .executableTarget(name: "Benchmarks", dependencies: ["Pledge", "PledgeAdapters"], path: "Tests/Benchmarks"),
+    .testTarget(name: "PledgeTests", dependencies: ["PledgeAdapters", "PledgeTesting", "TestSupport"]),
+    .testTarget(name: "SpecificationTests", dependencies: ["PledgeAdapters", "TestSupport"]),
+    .testTarget(name: "ModelTests", dependencies: ["Pledge", "TestSupport"]),
+    .testTarget(name: "RaceTests", dependencies: ["PledgeAdapters", "TestSupport"]),
+    .testTarget(name: "NetworkingTests", dependencies: ["PledgeAdapters", "LoopbackServer", "TestSupport"]),
+    .testTarget(name: "BridgeTests", dependencies: ["PledgeAdapters", "PledgeSignals", "TestSupport"]),
+    .testTarget(name: "PledgeSignalsTests", dependencies: ["PledgeSignals", "PledgeTesting", "TestSupport"]),
+    .testTarget(name: "PledgeAppleTests", dependencies: ["PledgeApple", "TestSupport"]),
+    .testTarget(
+        name: "Swift5Tests", dependencies: ["PledgeAdapters", "TestSupport"], swiftSettings: [.swiftLanguageMode(.v5)]),
+]
+
 let package = Package(
     name: "Pledge",
     platforms: [.macOS(.v15), .iOS(.v18), .tvOS(.v18), .watchOS(.v11), .visionOS(.v2)],
-    products: [
-        .library(name: "Pledge", targets: ["Pledge"]),
-        .library(name: "PledgeAdapters", targets: ["PledgeAdapters"]),
-        .library(name: "PledgeTesting", targets: ["PledgeTesting"]),
-    ],
-    targets: [
-        .target(name: "Pledge"),
-        .target(name: "PledgeAdapters", dependencies: ["Pledge"]),
-        .target(name: "PledgeTesting", dependencies: ["Pledge"]),
-
-        .target(name: "TestSupport", dependencies: ["Pledge"], path: "Tests/TestSupport"),
-        .target(name: "LoopbackServer", path: "Tests/LoopbackServer"),
-        .testTarget(name: "PledgeTests", dependencies: ["PledgeAdapters", "PledgeTesting", "TestSupport"]),
-        .testTarget(name: "NetworkingTests", dependencies: ["PledgeAdapters", "LoopbackServer", "TestSupport"]),
-        .testTarget(
-            name: "Swift5Tests", dependencies: ["PledgeAdapters", "TestSupport"],
-            swiftSettings: [.swiftLanguageMode(.v5)]),
-        .executableTarget(name: "Benchmarks", dependencies: ["PledgeAdapters"], path: "Tests/Benchmarks"),
-
-        example("SequentialRequests", uses: ["PledgeAdapters", "LoopbackServer"]),
-        example("APIClient", uses: ["PledgeAdapters", "LoopbackServer"]),
-        example("PhotoUpload", uses: ["PledgeAdapters", "LoopbackServer"]),
-    ]
+    products: libraries.map { .library(name: $0.name, targets: [$0.name]) },
+    targets: libraries + examples + tests
 )
 
 func example(_ name: String, uses dependencies: [Target.Dependency]) -> Target {

@@ -39,6 +39,12 @@ public func when(
 public func when<each U: Thenable>(
     fulfilled thenables: repeat each U, losers: Losers = .keepRunning, file: StaticString = #fileID, line: UInt = #line
 ) -> Promise<(repeat (each U).T)> {
+    tuple(of: repeat each thenables, losers: losers, file: file, line: line)
+}
+
+func tuple<each U: Thenable>(
+    of thenables: repeat each U, losers: Losers, file: StaticString, line: UInt
+) -> Promise<(repeat (each U).T)> {
     var inputs = Inputs()
     let boxes = (repeat inputs.add(each thenables))
     return inputs.allFulfilled(losers: losers, origin: Origin(file: file, line: line)) { () throws(Rejection) in

@@ -1,0 +1,26 @@
+import Pledge
+
+struct Profile {}
+
+struct Feed {
+    init(_ posts: [String], _ friends: [Profile]) {}
+}
+
+struct Service {
+    func logIn(_ user: String) -> Promise<String> { .never }
+    func profile(token: String) -> Promise<Profile> { .never }
+    func posts(of profile: Profile) -> Promise<[String]> { .never }
+    func friends(of profile: Profile) -> Promise<[Profile]> { .never }
+}
+
+@MainActor final class Screen {
+    var feed: Feed?
+    var isLoading = true
+
+    func show(_ error: any Error) {}
+}
+
+let api = Service()
+let user = ""
+let scope = CancellationScope()
+@MainActor let screen = Screen()

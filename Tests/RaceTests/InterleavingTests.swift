@@ -1,0 +1,174 @@
+import Foundation
+import PledgeAdapters
+import TestSupport
+import Testing
+
+extension Races {
+    /// Interleavings too narrow to meet by chance. A hook, a predicate or an executor holds each one open.
+    struct InterleavingTests {
+        @Test func twoTasksCancelledAtOnceMaySettleEachOthersPromises() async throws {
+            try await onSmallStack {
+                let stage = Stage(number: 0, live: Watched(0))
+                let requests = [Work<Token>(), Work<Token>()]
+                let (stopping, returned, seen) = (Watched(0), Watched(0), Watched<[Ending]>([]))
+                // The requests share a connection, so stopping one fails the other.
+                for (request, other) in zip(requests, requests.reversed()) {
+                    request.resolver.onCancel {
+                        stopping.update { $0 += 1 }
+                        _ = try? stopping.wait("both hooks to start") { $0 == 2 }
+                        other.resolver.reject(TestError())
+                    }
+                }
+                for task in requests.map({ stage.awaiting($0.promise, into: seen) }) {
+                    Thread.detachNewThread {
+                        task.cancel()
+                        returned.update { $0 += 1 }
+                    }
+                }
+                try returned.wait("both cancellations to return") { $0 == 2 }
+                try seen.wait("both awaits to end") { $0 == [.cancelled, .cancelled] }
+            }
+        }
+
+        @Test func aLimitKeepsAJobOnNeverForItsCleanup() {
+            let cleanups = Watched(0)
+            let all = when(fulfilled: [0], concurrently: 1, on: nil) { _ in
+                Promise<Int>.never.ensure(on: nil) { cleanups.update { $0 += 1 } }
+            }
+            all.cancel()
+            #expect(cleanups.value == 1)
+        }
+
+        @Test func cancellingALimitMarksItsJobsBeforeReturningAtAnyDepth() {
+            let (job, wasMarked) = (Work<Int>(), Watched(false))
+            let all = when(fulfilled: [0], concurrently: 1, on: nil) { _ in job.promise }
+            nested(40) {
+                all.cancel()
+                wasMarked.update { $0 = job.promise.isCancelled }
+            }
+            #expect(wasMarked.value)
+        }
+
+        @Test func noAttemptStartsAfterARetryIsCancelled() {
+            let (first, calls) = (Work<Int>(), Watched(0))
+            let handle = Watched<Promise<Int>?>(nil)
+            let retrying = retry(attempts: 1_000, on: nil) { () -> Promise<Int> in
+                let call = calls.update { calls in
+                    calls += 1
+                    return calls
+                }
+                if call == 3 { handle.value?.cancel() }
+                return call == 1 ? first.promise : Promise(error: TestError())
+            }
+            handle.update { $0 = retrying }
+            first.resolver.reject(TestError())
+            #expect(retrying.isCancelled && retrying.isRejected)
+            #expect(calls.value == 3)
+        }
+
+        @Test func aRetryCancelledWhileItJudgesAnErrorStartsNoAttempt() {
+            let (first, calls) = (Work<Int>(), Watched(0))
+            let handle = Watched<Promise<Int>?>(nil)
+            let shouldRetry: @Sendable (any Error) -> Bool = { _ in
+                handle.value?.cancel()
+                return true
+            }
+            let retrying = retry(attempts: 2, if: shouldRetry, on: nil) { () -> Promise<Int> in
+                calls.update { $0 += 1 }
+                return first.promise
+            }
+            handle.update { $0 = retrying }
+            first.resolver.reject(TestError())
+            #expect(calls.value == 1)
+        }
+
+        @Test func anAsyncMapCancelledBeforeItsTaskStartsIsSkipped() async {
+            let (source, calls) = (Work<Int>(), Watched(0))
+            let handle = Watched<Promise<Void>?>(nil)
+            let executor = OvertakingExecutor { handle.value?.cancel() }
+            let mapped = await Environment(timekeeper: executor).run(isolation: nil) {
+                source.promise.asyncMap { _ in calls.update { $0 += 1 } }
+            }
+            handle.update { $0 = mapped }
+            source.resolver.fulfill(0)
+            await #expect(throws: CancellationError.self) { try await mapped.async() }
+            #expect(calls.value == 0)
+        }
+
+        @Test func aDetachedConsumerTakesItsTurnThoughItsSourceCollapses() {
+            let (start, inner) = (Guarantee<Void>.pending(), Guarantee<Int>.pending())
+            let relay = Watched<Guarantee<Int>?>(start.guarantee.then(on: nil) { inner.guarantee })
+            let (other, cleanups) = (Work<Int>(), Watched(0))
+            let consumer = relay.value!.asPromise().ensure(on: nil) { cleanups.update { $0 += 1 } }
+            // This runs when the consumer has been detached and has not yet fired.
+            other.resolver.onCancel {
+                _ = relay.update { $0.take() }.map { Promise($0) }
+                start.resolve(())
+            }
+            when(fulfilled: [other.promise, consumer]).cancel()
+            inner.resolve(0)
+            #expect(cleanups.value == 1)
+            #expect(consumer.error is CancellationError)
+        }
+
+        @Test func aLongRingEndsWhenItIsCancelledBeforeItCloses() {
+            let (start, end) = (Work<Void>(), Watched<Promise<Int>?>(nil))
+            let member = start.promise.then(on: nil) { () -> Promise<Int> in
+                let cancelled = end.value!
+                cancelled.cancel()
+                return (0..<200).reduce(cancelled) { chain, _ in chain.map(on: nil) { $0 } }
+            }
+            let cancelled = member.map(on: nil) { $0 }
+            end.update { $0 = cancelled }
+            start.resolver.fulfill_()
+            #expect(cancelled.error is CancellationError)
+        }
+
+        @MainActor @Test func mainActorHandlersKeepTheirOrderWithoutADefaultDispatcher() async throws {
+            let (work, order) = (Work<Void>(), Recorder<Int>())
+            try withDefaultDispatcher(nil) {
+                work.promise.done { order.record(1) }.cauterize()
+                let isSettled = Watched(false)
+                Thread.detachNewThread {
+                    work.resolver.fulfill_()
+                    isSettled.update { $0 = true }
+                }
+                try isSettled.wait("the promise to settle") { $0 }
+                work.promise.done { order.record(2) }.cauterize()
+            }
+            #expect(await order.elements(awaiting: 2) == [1, 2])
+        }
+    }
+}
+
+/// Calls `body` inside `depth` inline handlers.
+private func nested(_ depth: Int, _ body: @escaping @Sendable () -> Void) {
+    if depth == 0 { return body() }
+    Promise().done(on: nil) { nested(depth - 1, body) }.cauterize()
+}
+
+/// Runs `interruption` and then a new task before the thread that made the task goes on, as if that were preempted.
+private final class OvertakingExecutor: TaskExecutor, Timekeeper {
+    private let interruption: @Sendable () -> Void
+
+    init(_ interruption: @escaping @Sendable () -> Void) {
+        self.interruption = interruption
+    }
+
+    func enqueue(_ job: consuming ExecutorJob) {
+        interruption()
+        job.runSynchronously(on: asUnownedTaskExecutor())
+    }
+
+    var taskExecutor: (any TaskExecutor)? { self }
+
+    var now: Duration { .zero }
+
+    func schedule(after _: Duration, _: @escaping @Sendable () -> Void) -> @Sendable () -> Void { {} }
+
+    func randomFraction() -> Double { 0 }
+
+    func workWillBegin() {}
+
+    func workDidEnd() {}
+}

@@ -8,8 +8,6 @@ enum Move: CaseIterable {
 
     /// A consumer that was attached earlier is cancelled.
     case leave
-
-    static let pairs = allCases.indices.flatMap { first in allCases[first...].map { [allCases[first], $0] } }
 }
 
 /// What stands between the work and the promise that is raced on. Each passes the work's outcome on.

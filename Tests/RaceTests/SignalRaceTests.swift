@@ -6,32 +6,27 @@ import Testing
 private struct SignalArena: Arena {
     enum Action: CaseIterable { case send, sendError, finish, dropSink, subscribe, dispose, next, cancelNext }
 
-    private struct Item: Sendable {
-        let number: Int
-        let token: Census.Token
-    }
-
     /// Numbers stand for values, 0 for an error and -1 for the end.
     private let logs = (0..<3).map { _ in Recorder<Int>() }
     private let lateLogs = Recorder<Recorder<Int>>()
     private let subscriptions = Recorder<Disposable>()
-    private let matches = Recorder<Promise<Item>>()
+    private let matches = Recorder<Promise<Token>>()
     private let sent = Locked(0)
-    private let census: Census
-    private let signal: Signal<Item>
-    private let sink: Locked<Signal<Item>.Sink?>
+    private let stage: Stage
+    private let signal: Signal<Token>
+    private let sink: Locked<Signal<Token>.Sink?>
 
-    init(census: Census) {
-        let made = Signal<Item>.withSink()
-        (self.census, signal, sink) = (census, made.signal, Locked(made.sink))
+    init(stage: Stage) {
+        let made = Signal<Token>.withSink()
+        (self.stage, signal, sink) = (stage, made.signal, Locked(made.sink))
         record(signal.map { $0 }.filter { _ in true }.flatMap { Signal(Promise.value($0)) }, in: logs[0])
         record(signal, in: logs[1])
         record(signal, in: logs[2])
         matches.record(signal.next())
     }
 
-    private func record(_ signal: Signal<Item>, in log: Recorder<Int>) {
-        let subscription = signal.subscribe(on: nil) { [token = census.token()] item in
+    private func record(_ signal: Signal<Token>, in log: Recorder<Int>) {
+        let subscription = signal.subscribe(on: nil) { [token = stage.token(0)] item in
             withExtendedLifetime(token) { log.record(item.number) }
         } onError: { _ in
             log.record(0)
@@ -48,7 +43,7 @@ private struct SignalArena: Arena {
                 sent += 1
                 return sent
             }
-            sink.withLock { $0 }?.send(Item(number: number, token: census.token()))
+            sink.withLock { $0 }?.send(stage.token(number))
         case .sendError: sink.withLock { $0 }?.send(error: TestError())
         case .finish: sink.withLock { $0 }?.finish()
         case .dropSink: _ = sink.withLock { $0.take() }
@@ -83,9 +78,11 @@ private struct SignalArena: Arena {
     }
 }
 
-@Suite(.serialized) struct SignalRaceTests {
-    @Test(arguments: SignalArena.pairs)
-    fileprivate func subscribersAgreeAndNothingIsLeft(pair: [SignalArena.Action]) async throws {
-        #expect(try await SignalArena.faults(racing: pair) == 0)
+extension Races {
+    struct SignalRaceTests {
+        @Test(arguments: SignalArena.Action.pairs)
+        fileprivate func subscribersAgreeAndNothingIsLeft(pair: [SignalArena.Action]) async throws {
+            try await SignalArena.race(pair)
+        }
     }
 }

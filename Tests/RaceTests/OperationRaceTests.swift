@@ -7,16 +7,17 @@ import Testing
 private struct OperationArena: Arena {
     enum Action: CaseIterable { case resume, fulfil, reject, cancelOperation, cancelPromise, cancelAll }
 
-    private let queue = OperationQueue(width: 2, suspended: true)
-    private let work = Work<Census.Token>()
+    private let queue = OperationQueue()
+    private let work = Work<Token>()
     private let runs = Recorder<Void>()
     private let dependentSawPending = Recorder<Bool>()
-    private let census: Census
-    private let operation: PromiseOperation<Census.Token>
+    private let stage: Stage
+    private let operation: PromiseOperation<Token>
 
-    init(census: Census) {
-        self.census = census
-        operation = PromiseOperation { [work, runs, token = census.token()] in
+    init(stage: Stage) {
+        self.stage = stage
+        (queue.maxConcurrentOperationCount, queue.isSuspended) = (2, true)
+        operation = PromiseOperation { [work, runs, token = stage.token(0)] in
             withExtendedLifetime(token) { runs.record(()) }
             return work.promise
         }
@@ -32,7 +33,7 @@ private struct OperationArena: Arena {
         queue.isSuspended = false
         switch action {
         case .resume: break
-        case .fulfil: work.resolver.fulfill(census.token())
+        case .fulfil: work.resolver.fulfill(stage.token(0))
         case .reject: work.resolver.reject(TestError())
         case .cancelOperation: operation.cancel()
         case .cancelPromise: operation.promise.cancel()
@@ -66,11 +67,11 @@ private struct BlockArena: Arena {
     private let ends = DispatchSemaphore(value: 0)
     private let operation: AsyncBlockOperation
 
-    init(census: Census) {
-        operation = AsyncBlockOperation { [completions, token = census.token()] finish in
+    init(stage: Stage) {
+        operation = AsyncBlockOperation { [completions, token = stage.token(0)] finish in
             withExtendedLifetime(token) { completions.record(finish) }
         }
-        operation.completionBlock = { [ends, token = census.token()] in
+        operation.completionBlock = { [ends, token = stage.token(0)] in
             withExtendedLifetime(token) { _ = ends.signal() }
         }
     }
@@ -94,14 +95,16 @@ private struct BlockArena: Arena {
     }
 }
 
-@Suite(.serialized) struct OperationRaceTests {
-    @Test(arguments: OperationArena.pairs)
-    fileprivate func theQueueDrainsAndThePromiseSettlesFirst(pair: [OperationArena.Action]) async throws {
-        #expect(try await OperationArena.faults(racing: pair) == 0)
-    }
+extension Races {
+    struct OperationRaceTests {
+        @Test(arguments: OperationArena.Action.pairs)
+        fileprivate func theQueueDrainsAndThePromiseSettlesFirst(pair: [OperationArena.Action]) async throws {
+            try await OperationArena.race(pair)
+        }
 
-    @Test(arguments: BlockArena.pairs)
-    fileprivate func aBlockRunsAtMostOnceAndFinishesOnce(pair: [BlockArena.Action]) async throws {
-        #expect(try await BlockArena.faults(racing: pair) == 0)
+        @Test(arguments: BlockArena.Action.pairs)
+        fileprivate func aBlockRunsAtMostOnceAndFinishesOnce(pair: [BlockArena.Action]) async throws {
+            try await BlockArena.race(pair)
+        }
     }
 }

@@ -15,7 +15,8 @@ extension Signal {
     ) -> AsyncThrowingStream<Value, any Error> {
         AsyncThrowingStream(bufferingPolicy: bufferingPolicy) { continuation in
             let subscription = forEach { continuation.yield(with: $0) }
-            continuation.onTermination = { _ in subscription.cancel() }
+            // This may run under the lock of a cancelled task, where no hook should.
+            continuation.onTermination = { _ in subscription.cancel(on: .global()) }
             subscription.pipe { _ in continuation.finish() }
             wake?()
         }

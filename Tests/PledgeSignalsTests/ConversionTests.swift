@@ -90,6 +90,7 @@ import Testing
         try await loop.value
         await looped.untilStopped()
         _ = Signal(dropped.promise).values(bufferingPolicy: .unbounded)
+        await dropped.untilStopped()
         withExtendedLifetime(values) { #expect(looped.stopCount == 1 && dropped.stopCount == 1) }
     }
 }

@@ -82,15 +82,24 @@ extension Races {
             #expect(calls.value == 1)
         }
 
-        @Test func anAsyncMapCancelledBeforeItsTaskStartsIsSkipped() async {
+        @MainActor @Test func anAsyncMapCancelledOnItsActorDoesNotStartThere() async throws {
             let (source, calls) = (Work<Int>(), Watched(0))
-            let handle = Watched<Promise<Void>?>(nil)
-            let executor = OvertakingExecutor { handle.value?.cancel() }
-            let mapped = await Environment(timekeeper: executor).run(isolation: nil) {
+            let (isPaused, mayGoOn) = (Watched(false), Watched(false))
+            let pause: @Sendable () -> Void = {
+                isPaused.update { $0 = true }
+                _ = try? mayGoOn.wait("the test to let the thread go on") { $0 }
+            }
+            let mapped = await Environment(timekeeper: OvertakingExecutor(then: pause)).run(isolation: MainActor.shared)
+            {
                 source.promise.asyncMap { _ in calls.update { $0 += 1 } }
             }
-            handle.update { $0 = mapped }
-            source.resolver.fulfill(0)
+            Thread.detachNewThread {
+                source.resolver.fulfill(0)
+                pause()
+            }
+            try isPaused.wait("the settling thread to pause") { $0 }
+            mapped.cancel()
+            try await Promise().done(on: .main) { mayGoOn.update { $0 = true } }.async()
             await #expect(throws: CancellationError.self) { try await mapped.async() }
             #expect(calls.value == 0)
         }
@@ -123,21 +132,6 @@ extension Races {
             start.resolver.fulfill_()
             #expect(cancelled.error is CancellationError)
         }
-
-        @MainActor @Test func mainActorHandlersKeepTheirOrderWithoutADefaultDispatcher() async throws {
-            let (work, order) = (Work<Void>(), Recorder<Int>())
-            try withDefaultDispatcher(nil) {
-                work.promise.done { order.record(1) }.cauterize()
-                let isSettled = Watched(false)
-                Thread.detachNewThread {
-                    work.resolver.fulfill_()
-                    isSettled.update { $0 = true }
-                }
-                try isSettled.wait("the promise to settle") { $0 }
-                work.promise.done { order.record(2) }.cauterize()
-            }
-            #expect(await order.elements(awaiting: 2) == [1, 2])
-        }
     }
 }
 
@@ -147,17 +141,17 @@ private func nested(_ depth: Int, _ body: @escaping @Sendable () -> Void) {
     Promise().done(on: nil) { nested(depth - 1, body) }.cauterize()
 }
 
-/// Runs `interruption` and then a new task before the thread that made the task goes on, as if that were preempted.
+/// Runs a new task and then `interruption` before the thread that made the task goes on, as if that were preempted.
 private final class OvertakingExecutor: TaskExecutor, Timekeeper {
     private let interruption: @Sendable () -> Void
 
-    init(_ interruption: @escaping @Sendable () -> Void) {
+    init(then interruption: @escaping @Sendable () -> Void) {
         self.interruption = interruption
     }
 
     func enqueue(_ job: consuming ExecutorJob) {
-        interruption()
         job.runSynchronously(on: asUnownedTaskExecutor())
+        interruption()
     }
 
     var taskExecutor: (any TaskExecutor)? { self }

@@ -20,8 +20,8 @@ extension AnyBox {
     /// How far up an adoption looks for a ring. The bound keeps adoption O(1); `cancel()` ends a longer ring.
     private static var ringSearchLimit: Int { 100 }
 
-    /// Makes this box settle as `inner`, a box of the same type, does. Only the work that would otherwise seal this box calls it, and keeps the
-    /// promise of `inner` alive meanwhile.
+    /// Makes this box settle as `inner`, a box of the same type, does. Only the work that would otherwise seal this box
+    /// calls it, and keeps the promise of `inner` alive meanwhile.
     ///
     /// - Returns: The first link to fire, if that sealed a box.
     @usableFromInline
@@ -79,7 +79,9 @@ extension AnyBox {
 
     private func onlyLink(relaying inner: AnyBox) -> Link? {
         let (link, isCancellable) = withState { state in
-            (state.hasPromise || state.usesList || isMarked ? nil : state.slot, state.isCancellable)
+            // A link that has left may not have fired yet, and would take the discard for its own outcome.
+            let isObserved = state.hasPromise || state.usesList || state.wasLeft
+            return (isObserved || isMarked ? nil : state.slot, state.isCancellable)
         }
         // A shield stays, unless there is nothing behind it to protect.
         return link == nil || isCancellable || !inner.withState({ $0.isCancellable }) ? link : nil

@@ -11,7 +11,7 @@ enum Upstream {
     case cleanup(Link)
 
     /// Several other boxes.
-    case join(Join)
+    case junction(Junction)
 
     /// A resolver, with its `onCancel` hooks.
     case resolver([@Sendable () -> Void])

@@ -3,21 +3,25 @@
 /// The walk first marks every box that loses its last claim, running no foreign code. Only then does it settle the boxes
 /// where it stopped, topmost first. The others settle in the usual way, as their links fire.
 struct CancellationWalk {
-    /// Where the walk began. Meeting it again means that the promises wait for each other in a ring.
     private let start: AnyBox?
     private var links: [Link] = []
     private var endings: [Drain.Job] = []
 
-    /// Cancels `box`.
-    static func cancel(_ box: AnyBox) {
-        if let upstream = box.mark() { resume(from: box, to: upstream) }
+    /// Cancels `box`. The boxes are marked now, and settled on `dispatcher` if there is one.
+    static func cancel(_ box: AnyBox, settlingOn dispatcher: (any Dispatcher)?) {
+        if let upstream = box.mark() { resume(from: box, to: upstream, settlingOn: dispatcher) }
     }
 
     /// Passes the mark of `box` on to `upstream`.
-    static func resume(from box: AnyBox, to upstream: Upstream) {
+    static func resume(from box: AnyBox, to upstream: Upstream, settlingOn dispatcher: (any Dispatcher)? = nil) {
         var walk = CancellationWalk(start: box)
         walk.visit(box, waitingFor: upstream)
-        walk.finish()
+        walk.markAll()
+        guard let dispatcher else { return walk.settle() }
+        // Sound: this thread does not touch the walk again.
+        nonisolated(unsafe) let marked = walk
+        let environment = Environment.current
+        dispatcher.dispatch(for: environment) { Environment.run(in: environment, marked.settle) }
     }
 
     /// Gives up the claims of links whose outcome is no longer wanted. Their sources are cancelled if `cancelling` is
@@ -25,7 +29,8 @@ struct CancellationWalk {
     static func leave(_ links: [Link], cancelling: Bool) {
         if cancelling {
             var walk = CancellationWalk(start: nil, links: links)
-            return walk.finish()
+            walk.markAll()
+            return walk.settle()
         }
         for link in links {
             if case .detached = link.source.giveUpClaim(of: link, cancelling: false) { HoldWalk.release(link) }
@@ -38,8 +43,8 @@ struct CancellationWalk {
             break
         case .link(let link):
             links.append(link)
-        case .join(let join):
-            links += join.close()
+        case .junction(let junction):
+            links += junction.close()
             endings.append(.call { box.reject(.cancellation) })
         case .resolver(let hooks):
             endings.append(
@@ -52,7 +57,7 @@ struct CancellationWalk {
         }
     }
 
-    private mutating func finish() {
+    private mutating func markAll() {
         while let link = links.popLast() {
             switch link.source.giveUpClaim(of: link, cancelling: true) {
             case .marked(let upstream):
@@ -65,9 +70,25 @@ struct CancellationWalk {
                         return link.fire()
                     })
             case .stays:
-                if link.source === start, link.source.remove(link) { endings.append(.fire(link)) }
+                if leadsBackToStart(link.source), link.source.remove(link) { endings.append(.fire(link)) }
             }
         }
-        while let ending = endings.popLast() { Drain.run(ending) }
+    }
+
+    /// Whether the marked boxes above `box` wait for the start in a ring, which only the walk can end.
+    private func leadsBackToStart(_ box: AnyBox) -> Bool {
+        var box = box
+        var seen: Set<ObjectIdentifier> = []
+        while box !== start {
+            guard box.isMarked, case .link(let link) = box.withState({ $0.upstream }),
+                seen.insert(ObjectIdentifier(box)).inserted
+            else { return false }
+            box = link.source
+        }
+        return true
+    }
+
+    private func settle() {
+        for ending in endings.reversed() { Drain.run(ending) }
     }
 }

@@ -35,7 +35,7 @@ enum HoldWalk {
             case .link(let link): return link
             // Discarding would end the wait of a cancelled chain, and so run its handlers.
             case .cleanup(let link): return box.isMarked ? nil : link
-            case .join(let join): branches += join.releasableLinks
+            case .junction(let junction): branches += junction.releasableLinks
             case .never where !box.isMarked: Drain.run(.call(box.discard))
             case .never, .work, .resolver: break
             }

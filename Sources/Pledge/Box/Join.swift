@@ -1,8 +1,7 @@
-/// Feeds one box from several: the machinery of `when`, `race` and `timeout`.
+/// The junction behind `when`, `race` and `timeout`.
 ///
 /// A join ends when an input is decisive, or when all have settled.
-@usableFromInline
-final class Join: Sendable {
+final class Join: Junction, @unchecked Sendable {  // Sound: the lock guards the state.
     private struct State {
         var links: [Link] = []
         var unsettled: Int
@@ -55,7 +54,7 @@ final class Join: Sendable {
 
     /// Claims every input. The join does not end before it has them all, so that each loser is left exactly once.
     func start(with inputs: [AnyBox]) {
-        target.withState { $0.upstream = .join(self) }
+        target.withState { $0.upstream = .junction(self) }
         let links = inputs.map { source -> Link in
             let link = Input(source: source, join: self)
             if !source.enqueue(link) { _ = link.fire() }
@@ -68,14 +67,12 @@ final class Join: Sendable {
             })
     }
 
-    /// Ends the join because its target is marked, and returns the links whose claims must be given up.
-    func close() -> [Link] {
+    override func close() -> [Link] {
         state.withLock { $0.close() } ?? []
     }
 
-    /// The links that stop being a way to reach the inputs once the target cannot be reached. A join that may still
-    /// cancel its losers keeps them all.
-    var releasableLinks: [Link] { cancelsLosers ? [] : state.withLock { $0.links } }
+    /// A join that may still cancel its losers keeps them all.
+    override var releasableLinks: [Link] { cancelsLosers ? [] : state.withLock { $0.links } }
 
     private func receive(_ input: AnyBox) -> Link? {
         let verdict = input.verdict

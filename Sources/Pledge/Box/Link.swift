@@ -35,9 +35,10 @@ final class Observer: Link, @unchecked Sendable {  // Sound: adds only constants
     private let environment: Environment? = .current
     private let body: @Sendable () -> Void
 
-    init(_ source: AnyBox, claims: Bool, _ body: @escaping @Sendable () -> Void) {
+    /// An observer through which its source may yet be cancelled must hold that source.
+    init(_ source: AnyBox, claims: Bool, holds: Bool = false, _ body: @escaping @Sendable () -> Void) {
         self.body = body
-        super.init(source: source, claims: claims, holds: false)
+        super.init(source: source, claims: claims, holds: holds)
     }
 
     override func fire() -> Link? {

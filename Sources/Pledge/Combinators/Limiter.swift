@@ -1,30 +1,7 @@
-/// Work that is started one job at a time.
-struct Jobs<Value: Sendable> {
-    let executor: Executor
-
-    /// Starts the next job, or returns `nil` if there is none. Call it on `executor`, one call at a time.
-    let startNext: () throws -> Promise<Value>?
-
-    init<Items: Sequence & Sendable>(_ items: Items, _ handler: Handler<Items.Element, some Thenable<Value>>) {
-        var iterator: Items.Iterator?
-        executor = handler.executor
-        startNext = {
-            if iterator == nil { iterator = items.makeIterator() }
-            return try iterator?.next().map(handler.call)?.asPromise()
-        }
-    }
-
-    init(_ iterator: some IteratorProtocol<some Thenable<Value>>) {
-        var iterator = iterator
-        executor = .inline
-        startNext = { iterator.next()?.asPromise() }
-    }
-}
-
 /// Runs jobs with a limit on how many are pending, and collects their outcomes in order.
 ///
 /// One pump at a time starts jobs in a loop, so they start in order, and jobs that settle at once cost no stack.
-final class Limiter<Value: Sendable>: @unchecked Sendable {  // Sound: only the one pump touches `jobs`.
+final class Limiter<Value: Sendable>: Junction, @unchecked Sendable {  // Sound: only the one pump touches `jobs`.
     private struct State {
         var outcomes: [Outcome<Value>?] = []
         var running: [Int: Link] = [:]
@@ -62,9 +39,9 @@ final class Limiter<Value: Sendable>: @unchecked Sendable {  // Sound: only the 
         [Outcome<Value>]
     > {
         guard limit >= 1 else { return Promise(error: PromiseError.badInput, origin: origin) }
-        let promise = Promise<[Outcome<Value>]>(origin: origin, upstream: .resolver([]))
+        let promise = Promise<[Outcome<Value>]>(origin: origin)
         let limiter = Limiter(jobs: jobs, limit: limit, losers: losers, target: promise.box)
-        promise.box.addCancellationHook { limiter.stop(cancellingJobs: true) }
+        promise.box.withState { $0.upstream = .junction(limiter) }
         limiter.schedulePump()
         return promise
     }
@@ -74,6 +51,10 @@ final class Limiter<Value: Sendable>: @unchecked Sendable {  // Sound: only the 
         self.limit = limit
         self.losers = losers
         self.target = target
+    }
+
+    override func close() -> [Link] {
+        stop(cancellingJobs: true)
     }
 
     private func schedulePump() {
@@ -107,7 +88,9 @@ final class Limiter<Value: Sendable>: @unchecked Sendable {  // Sound: only the 
         do { job = try jobs.startNext() } catch { job = Promise(error: error, origin: target.origin) }
         guard let job else { return state.withLock { $0.isExhausted = true } }
 
-        let link = Observer(job.box, claims: true) { [box = job.box] in self.receive(box.settledOutcome, at: index) }
+        let link = Observer(job.box, claims: true, holds: true) { [box = job.box] in
+            self.receive(box.settledOutcome, at: index)
+        }
         // Firing it here, where a drain might postpone that, lets a failure stop the very next start.
         guard withExtendedLifetime(job, { job.box.enqueue(link) }) else { return _ = link.fire() }
         let cancelsJobs = state.withLock { state in
@@ -121,7 +104,8 @@ final class Limiter<Value: Sendable>: @unchecked Sendable {  // Sound: only the 
         outcome.rejection?.excuse()
         if let losers, let rejection = outcome.rejection {
             let first = target.reject(rejection.renewed())
-            stop(cancellingJobs: losers == .cancel || target.isMarked)
+            let cancelsJobs = losers == .cancel || target.isMarked
+            CancellationWalk.leave(stop(cancellingJobs: cancelsJobs), cancelling: cancelsJobs)
             return Drain.run(from: first)
         }
         let (needsPump, _) = state.withLock { state in
@@ -132,12 +116,13 @@ final class Limiter<Value: Sendable>: @unchecked Sendable {  // Sound: only the 
         if needsPump { schedulePump() }
     }
 
-    private func stop(cancellingJobs: Bool) {
+    /// Starts nothing more, and returns the links of the jobs under way.
+    private func stop(cancellingJobs: Bool) -> [Link] {
         let running = state.withLock { state in
             state.cancelsJobs = state.cancelsJobs ?? cancellingJobs
             defer { state.running = [:] }
             return state.running
         }
-        CancellationWalk.leave(running.sorted { $0.key < $1.key }.map(\.value), cancelling: cancellingJobs)
+        return running.sorted { $0.key < $1.key }.map(\.value)
     }
 }

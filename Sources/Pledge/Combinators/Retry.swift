@@ -50,19 +50,17 @@ private struct Retry<U: Thenable>: Sendable {
 
     func start() -> Promise<U.T> {
         guard attempts >= 1, backoff.isValid else { return Promise(error: PromiseError.badInput, origin: origin) }
-        return attempt(1, after: .zero)
+        return attempt(1, after: Promise(settled: .success(()), origin: origin))
     }
 
     /// Each attempt adopts the next, and adoptions collapse, so any number of them takes constant memory.
-    private func attempt(_ number: Int, after delay: Duration) -> Promise<U.T> {
-        let pause: Promise<Void> =
-            delay > .zero
-            ? timer(delay, origin: origin) { $0.fulfill_() } : Promise(settled: .success(()), origin: origin)
-        return pause.then(running: body).step(.recovery(.allErrorsExceptCancellation), on: .inline) { outcome in
+    private func attempt(_ number: Int, after pause: Promise<Void>) -> Promise<U.T> {
+        pause.then(running: body).step(.recovery(.allErrorsExceptCancellation), on: .inline) { outcome in
             guard let rejection = outcome.rejection else { return .settle(outcome) }
             let error = rejection.observe()
             guard number < attempts, shouldRetry(error) else { return .settle(.failure(rejection.renewed())) }
-            return .adopt(attempt(number + 1, after: backoff.delay(afterAttempt: number)))
+            let (gate, delay) = (Promise<Void>(origin: origin), backoff.delay(afterAttempt: number))
+            return .start(attempt(number + 1, after: delay > .zero ? gate.delay(delay) : gate), gate: gate.box)
         }
     }
 }

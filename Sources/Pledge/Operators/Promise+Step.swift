@@ -7,6 +7,9 @@ enum Next<Value: Sendable> {
     /// As this promise does. Cancellation passes on to it.
     case adopt(Promise<Value>)
 
+    /// As this promise does, whose work waits for `gate`. That opens once a cancellation can reach the work.
+    case start(Promise<Value>, gate: Box<Void>)
+
     /// As this promise does, waiting for it even if cancelled.
     case outwait(Promise<Value>)
 }
@@ -27,6 +30,8 @@ extension Promise {
             switch try body(rejection.map(Outcome.failure) ?? .success(source.stored!)) {
             case .settle(let outcome): return target.seal(outcome)
             case .adopt(let inner): return withExtendedLifetime(inner) { target.adopt(inner.box) }
+            case .start(let inner, let gate):
+                return withExtendedLifetime(inner) { target.adopt(inner.box) ?? gate.seal(.success(())) }
             case .outwait(let inner): return withExtendedLifetime(inner) { target.outwait(inner.box) }
             }
         }

@@ -11,6 +11,11 @@ public final class Finalizer: Sendable {
         promise.cancel()
     }
 
+    /// Cancels the chain, as ``Promise/cancel(on:)`` does.
+    public func cancel(on dispatcher: (any Dispatcher)?) {
+        promise.cancel(on: dispatcher)
+    }
+
     /// Whether the chain has been cancelled, or ended in a cancellation that `catch` skipped.
     public var isCancelled: Bool { promise.isCancelled }
 }

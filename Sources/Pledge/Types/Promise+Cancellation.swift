@@ -5,7 +5,14 @@ extension Promise {
     /// `CancellationError`. Handlers that have not started are skipped, except `ensure`, `ensureThen` and `finally`.
     /// Safe to call from any thread, any number of times.
     public func cancel() {
-        withExtendedLifetime(self) { CancellationWalk.cancel(box) }
+        cancel(on: nil)
+    }
+
+    /// Cancels as ``cancel()`` does, but runs the `onCancel` hooks and starts the rejection on `dispatcher`.
+    ///
+    /// Use it where no other code may run: under a lock, or in a task's cancellation handler, which runs under one.
+    public func cancel(on dispatcher: (any Dispatcher)?) {
+        withExtendedLifetime(self) { CancellationWalk.cancel(box, settlingOn: dispatcher) }
     }
 
     /// Whether the promise has been cancelled, or was rejected with an error whose `isCancelled` is true.

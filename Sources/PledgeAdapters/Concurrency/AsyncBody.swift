@@ -13,14 +13,14 @@ extension Promise {
         file: StaticString = #fileID, line: UInt = #line,
         @_inheritActorContext operation body: @escaping @Sendable @isolated(any) () async throws -> T
     ) {
-        self.init(runTask(file: file, line: line) { try await callUnlessCancelled(body, on: body.isolation) })
+        self.init(runTask(file: file, line: line) { try await call(body, unlessCancelled: $0, on: body.isolation) })
     }
 
     /// Gives a promise of the task's result.
     ///
     /// Cancelling the promise cancels the task, and the promise rejects when the task has ended.
     public convenience init<Failure>(_ task: Task<T, Failure>, file: StaticString = #fileID, line: UInt = #line) {
-        self.init(runTask(file: file, line: line, alsoCancelling: task.cancel) { try await task.result.get() })
+        self.init(runTask(file: file, line: line, alsoCancelling: task.cancel) { _ in try await task.result.get() })
     }
 }
 
@@ -41,15 +41,16 @@ extension Guarantee {
     }
 }
 
-/// Runs `operation` in a new task. Cancelling the promise cancels the task, and waits for it to end.
+/// Runs `operation` in a new task, and shows it the promise that it will settle. Cancelling the result marks that
+/// promise, cancels the task, and waits for it to end.
 func runTask<T>(
     file: StaticString, line: UInt, alsoCancelling other: (@Sendable () -> Void)? = nil,
-    _ operation: @escaping @Sendable () async throws -> T
+    _ operation: @escaping @Sendable (Promise<T>) async throws -> T
 ) -> Promise<T> {
     let (result, resolver) = Promise<T>.pending(file: file, line: line)
     let (ended, signalEnd) = Guarantee<Void>.pending(file: file, line: line)
     let task = Task(executorPreference: conf.taskExecutor) {
-        do { resolver.fulfill(try await operation()) } catch { resolver.reject(error) }
+        do { resolver.fulfill(try await operation(result)) } catch { resolver.reject(error) }
         signalEnd(())
     }
     resolver.onCancel {
@@ -59,11 +60,12 @@ func runTask<T>(
     return result.ensureThen(on: nil) { ended }
 }
 
-/// Checks for cancellation on the body's own actor, with no suspension between the check and the call.
-func callUnlessCancelled<each Argument: Sendable, T: Sendable>(
+/// Checks for cancellation on the body's own actor, with no suspension between the check and the call. The
+/// promise is marked before the task is cancelled, so it is the one to ask.
+func call<each Argument: Sendable, T: Sendable>(
     _ body: @Sendable @isolated(any) (repeat each Argument) async throws -> T, with argument: repeat each Argument,
-    on isolation: isolated (any Actor)?
+    unlessCancelled promise: Promise<T>, on isolation: isolated (any Actor)?
 ) async throws -> T {
-    try Task.checkCancellation()
+    if promise.isCancelled { throw CancellationError() }
     return try await body(repeat each argument)
 }

@@ -10,9 +10,11 @@ extension Thenable {
         file: StaticString = #fileID, line: UInt = #line,
         @_inheritActorContext _ transform: @escaping @Sendable @isolated(any) (T) async throws -> U
     ) -> Promise<U> {
-        then(on: nil) { value in
+        // Cancellation reaches the task only once this handler has returned. Running it on the transform's actor leaves
+        // no moment at which a `cancel()` there is too late for the handler and too early for the task.
+        then(on: transform.isolation.map(ActorHop.init)) { value in
             runTask(file: file, line: line) {
-                try await callUnlessCancelled(transform, with: value, on: transform.isolation)
+                try await call(transform, with: value, unlessCancelled: $0, on: transform.isolation)
             }
         }
     }
@@ -26,5 +28,21 @@ extension Guarantee {
         @_inheritActorContext _ transform: @escaping @Sendable @isolated(any) (T) async -> U
     ) -> Guarantee<U> {
         then(on: nil) { value in Guarantee<U>(file: file, line: line) { await transform(value) } }
+    }
+}
+
+private final class ActorHop: Dispatcher {
+    private let actor: any Actor
+
+    init(_ actor: any Actor) {
+        self.actor = actor
+    }
+
+    func dispatch(_ work: @escaping @Sendable () -> Void) {
+        Task { await run(work, on: actor) }
+    }
+
+    private func run(_ work: @Sendable () -> Void, on _: isolated any Actor) {
+        work()
     }
 }

@@ -1,4 +1,8 @@
+import Dispatch
 import Pledge
+
+// A task's cancellation handler runs under that task's lock, and resuming another task takes that one's. So the handlers
+// here only mark: two cancelled tasks whose hooks settle each other's promises would otherwise deadlock.
 
 extension Promise {
     /// Suspends until the promise settles, then returns its value or throws its error.
@@ -9,7 +13,8 @@ extension Promise {
         let consumer = branch()
         if let result { return try result.get() }
         return try await withTaskCancellationHandler(
-            operation: { try await consumer.nextResult(isolation: isolation).get() }, onCancel: consumer.cancel,
+            operation: { try await consumer.nextResult(isolation: isolation).get() },
+            onCancel: { consumer.cancel(on: .global()) },
             isolation: isolation)
     }
 }
@@ -34,7 +39,8 @@ extension Finalizer {
         let (ended, signalEnd) = Guarantee<Void>.pending()
         let consumer = finally(on: nil) { signalEnd(()) }
         await withTaskCancellationHandler(
-            operation: { await ended.async(isolation: isolation) }, onCancel: consumer.cancel, isolation: isolation)
+            operation: { await ended.async(isolation: isolation) }, onCancel: { consumer.cancel(on: .global()) },
+            isolation: isolation)
     }
 }
 

@@ -2,13 +2,26 @@ import Dispatch
 
 let serialQueue = DispatchQueue(label: "benchmark")
 
+private func hop(on queue: DispatchQueue, _ value: Int, until length: Int, _ finish: @escaping @Sendable (Int) -> Void) {
+    if value == length { finish(value) } else { queue.async { hop(on: queue, value + 1, until: length, finish) } }
+}
+
 /// The toolchain's own ways to do the same jobs.
 let baselines = [
     Workload("queue.async hop") { count in
-        @Sendable func hop(_ value: Int, until length: Int, _ finish: @escaping @Sendable (Int) -> Void) {
-            if value == length { finish(value) } else { serialQueue.async { hop(value + 1, until: length, finish) } }
+        inChains(count) { length in awaitResult { hop(on: serialQueue, 0, until: length, $0) } }
+    },
+    Workload("main queue hop") { count in
+        inChains(count) { length in awaitResult { hop(on: .main, 0, until: length, $0) } }
+    },
+    Workload("continuation") { count in
+        awaitTask {
+            var sum = 0
+            for _ in 0..<count {
+                sum += await withUnsafeContinuation { next in serialQueue.async { next.resume(returning: 1) } }
+            }
+            return sum
         }
-        return inChains(count) { length in awaitResult { hop(0, until: length, $0) } }
     },
     Workload("Task chain") { count in
         inChains(count) { length in

@@ -89,13 +89,13 @@ let workloads = [
     Workload("then(on: queue) chain", against: "queue.async hop") { count in
         inChains(count) { runChain($0) { $0.then(on: serialQueue) { Promise.value($0 + 1) } } }
     },
-    Workload("map chain on the main actor", against: "Task chain") { count in
+    Workload("map chain on the main actor", against: "main queue hop") { count in
         awaitTask { @MainActor in try await runChains(count) { $0.map { $0 + 1 } } }
     },
     Workload("map chain on another actor", against: "Task chain") { count in
         awaitTask { try await Worker().run(count) }
     },
-    Workload("async() of a queued promise", against: "Task chain") { count in
+    Workload("async() of a queued promise", against: "continuation") { count in
         awaitTask {
             var sum = 0
             for _ in 0..<count { sum += try await Promise { seal in serialQueue.async { seal.fulfill(1) } }.async() }

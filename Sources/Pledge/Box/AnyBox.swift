@@ -26,7 +26,7 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
     }
 
     @exclusivity(unchecked) private var state: BoxState
-    private let lock: BoxLock = BoxLock()
+    private let lock: Lock<Void> = Lock(())
     private let status: Atomic<Status> = Atomic(.pending)
     private var list: HandlerList = HandlerList()
     @exclusivity(unchecked) private var storedRejection: Rejection?
@@ -43,6 +43,9 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
     @usableFromInline final var isSealed: Bool { current.rawValue >= Status.fulfilled.rawValue }
 
     @usableFromInline final var isFulfilled: Bool { current == .fulfilled }
+
+    /// Whether the box is fulfilled and all its links have fired, so that a new one would fire at once.
+    @usableFromInline final var isDrainedWithValue: Bool { isFulfilled && withState { $0.phase == .drained } }
 
     final var isDiscarded: Bool { current == .discarded }
 
@@ -71,7 +74,7 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
 
     @inline(__always)
     final func withState<Output>(_ body: (inout BoxState) -> Output) -> Output {
-        lock.withLock { body(&state) }
+        lock.withLock { _ in body(&state) }
     }
 
     private func withList<Output>(_ body: (inout HandlerList) -> Output) -> Output {
@@ -82,7 +85,7 @@ class AnyBox: @unchecked Sendable {  // Sound: see the guards above.
 
     /// Adds `link`, or fires it if the box is drained. The caller keeps the box's promise alive meanwhile.
     ///
-    /// The link becomes the upstream of `target`, a new box that nobody else has yet.
+    /// The link becomes the upstream of `target`, a new box that needs no lock as nobody else has it yet.
     final func attach(_ link: Link, feeding target: AnyBox? = nil) {
         target?.state.upstream = .link(link)
         if !enqueue(link) { Drain.run(.fire(link)) }

@@ -29,6 +29,7 @@ extension Promise {
             let (source, target) = (unsafeDowncast(source, to: Box<T>.self), unsafeDowncast(target, to: Box<U>.self))
             switch try body(rejection.map(Outcome.failure) ?? .success(source.stored!)) {
             case .settle(let outcome): return target.seal(outcome)
+            case .adopt(let inner) where inner.box.isDrainedWithValue: return target.seal(.success(inner.box.stored!))
             case .adopt(let inner): return withExtendedLifetime(inner) { target.adopt(inner.box) }
             case .start(let inner, let gate):
                 return withExtendedLifetime(inner) { target.adopt(inner.box) ?? gate.seal(.success(())) }

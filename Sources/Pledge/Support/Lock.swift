@@ -6,7 +6,7 @@ import Synchronization
 /// load and releasing store show it the ordering that the mutex already gives.
 package struct Lock<State>: ~Copyable, Sendable {
     /// Sound: the state is reachable only under the mutex, and callers take out only what they then own.
-    struct Unchecked<Value>: @unchecked Sendable {
+    private struct Unchecked<Value>: @unchecked Sendable {
         var value: Value
     }
 

@@ -6,7 +6,9 @@ import Synchronization
 /// load and releasing store show it the ordering that the mutex already gives.
 package struct Lock<State>: ~Copyable, Sendable {
     /// Sound: the state is reachable only under the mutex, and callers take out only what they then own.
-    private struct Unchecked<Value>: @unchecked Sendable {
+    ///
+    /// Not private: Swift 6.3 crashes in a debug build when it inlines a private type's use into another file.
+    package struct Unchecked<Value>: @unchecked Sendable {
         var value: Value
     }
 

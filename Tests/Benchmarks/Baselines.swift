@@ -2,8 +2,17 @@ import Dispatch
 
 let serialQueue = DispatchQueue(label: "benchmark")
 
-private func hop(on queue: DispatchQueue, _ value: Int, until length: Int, _ finish: @escaping @Sendable (Int) -> Void) {
+private func hop(on queue: DispatchQueue, _ value: Int, until length: Int, _ finish: @escaping @Sendable (Int) -> Void)
+{
     if value == length { finish(value) } else { queue.async { hop(on: queue, value + 1, until: length, finish) } }
+}
+
+/// Keeps `count` closures and then calls them, sharing nothing with any other thread.
+private func closuresInAnArray(_ count: Int) -> Int {
+    let tally = Tally()
+    let closures = (0..<count).map { index in { tally.add(index < count ? 1 : 0) } }
+    for closure in closures { closure() }
+    return tally.value
 }
 
 /// The toolchain's own ways to do the same jobs.
@@ -38,4 +47,6 @@ let baselines = [
             }
         }
     },
+    Workload("closures in an array", run: closuresInAnArray),
+    Workload("two threads, an array each", against: "closures in an array", run: onTwoThreads(closuresInAnArray)),
 ]

@@ -1,4 +1,5 @@
 import Foundation
+import Synchronization
 
 /// A timed piece of work. `run` does `count` items and returns how many it can show to have come out right.
 struct Workload: Sendable {
@@ -52,7 +53,27 @@ func inChains(_ count: Int, _ chain: (_ length: Int) -> Int) -> Int {
     (0..<count / 100).reduce(0) { sum, _ in sum + chain(100) }
 }
 
+final class Tally: Sendable {
+    private let total = Atomic(0)
+
+    var value: Int { total.load(ordering: .relaxed) }
+
+    func add(_ amount: Int) {
+        total.add(amount, ordering: .relaxed)
+    }
+}
+
+/// Two threads do `count` items each, so a ratio of 1 to one thread's time means that neither slows the other.
+func onTwoThreads(_ run: @escaping @Sendable (Int) -> Int) -> @Sendable (Int) -> Int {
+    { count in
+        let tally = Tally()
+        DispatchQueue.concurrentPerform(iterations: 2) { _ in tally.add(run(count)) }
+        return tally.value / 2
+    }
+}
+
 func row(_ name: String, _ cells: String...) {
     let padded = cells.map { String(repeating: " ", count: max(0, 10 - $0.count)) + $0 }
     print(name.padding(toLength: 40, withPad: " ", startingAt: 0), padded.joined(separator: "  "))
+    fflush(nil)
 }

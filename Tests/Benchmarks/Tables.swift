@@ -6,19 +6,18 @@ let usage = """
            Benchmarks run NAME COUNT     one workload once, for a profiler; COUNT is a multiple of 100
     """
 
-/// The median nanoseconds per item of each workload. The workloads take turns, so drift affects them alike.
-func medians(of workloads: [Workload], count: Int, rounds: Int) -> [String: Double] {
-    var samples: [String: [Double]] = [:]
-    for _ in 0..<rounds {
-        for workload in workloads { samples[workload.name, default: []].append(workload.time(count: count)) }
-    }
-    return samples.mapValues { $0.sorted()[rounds / 2] }
+/// The median nanoseconds per item of each run. The runs take turns, so drift affects them alike.
+func medians(of runs: [(workload: Workload, count: Int)], rounds: Int) -> [Double] {
+    let samples = (0..<rounds).map { _ in runs.map { $0.workload.time(count: $0.count) } }
+    return runs.indices.map { index in samples.map { $0[index] }.sorted()[rounds / 2] }
 }
 
 func printTimes() {
-    let times = medians(of: baselines + workloads, count: 200_000, rounds: 7)
+    let all = baselines + workloads
+    let times = Dictionary(
+        uniqueKeysWithValues: zip(all.map(\.name), medians(of: all.map { ($0, 200_000) }, rounds: 11)))
     row("Time, 200,000 items", "ns/item", "ratio", "to")
-    for workload in baselines + workloads {
+    for workload in all {
         let time = times[workload.name, default: .nan]
         let ratio = workload.baseline.map { String(format: "%.2f", time / times[$0, default: .nan]) }
         row(workload.name, String(format: "%.0f", time), ratio ?? "", workload.baseline ?? "")
@@ -26,19 +25,18 @@ func printTimes() {
 }
 
 func printScaling() {
-    let all = workloads + memoryWorkloads.map(\.workload)
-    let (small, large) = (medians(of: all, count: 100_000, rounds: 3), medians(of: all, count: 1_000_000, rounds: 3))
     row("Scaling, ns/item", "100,000", "1,000,000", "ratio")
-    for name in all.map(\.name) {
-        let (before, after) = (small[name, default: .nan], large[name, default: .nan])
-        row(name, String(format: "%.0f", before), String(format: "%.0f", after), String(format: "%.2f", after / before))
+    for workload in workloads + memoryWorkloads.map(\.workload) {
+        let times = medians(of: [(workload, 100_000), (workload, 1_000_000)], rounds: 5)
+        row(
+            workload.name, String(format: "%.0f", times[0]), String(format: "%.0f", times[1]),
+            String(format: "%.2f", times[1] / times[0]))
     }
 }
 
 /// A peak never falls, so each workload gets a process of its own.
 func printMemory() {
     row("Growth of peak memory", "items", "MiB", "B/item", "ns/item")
-    fflush(nil)
     for memory in memoryWorkloads {
         guard let program = Bundle.main.executableURL,
             let child = try? Process.run(program, arguments: ["memory", memory.workload.name])

@@ -1,6 +1,5 @@
 import Dispatch
 import PledgeAdapters
-import Synchronization
 
 /// Builds a chain while it is pending, settles it, and returns its value.
 private func runChain(_ length: Int, link: (Promise<Int>) -> Promise<Int>) -> Int {
@@ -36,31 +35,12 @@ private actor Worker {
     }
 }
 
-private final class Tally: Sendable {
-    private let total = Atomic(0)
-
-    var value: Int { total.load(ordering: .relaxed) }
-
-    func add(_ amount: Int) {
-        total.add(amount, ordering: .relaxed)
-    }
-}
-
 private func handlersOnOnePromise(_ count: Int) -> Int {
     let (promise, resolver) = Promise<Int>.pending()
     let tally = Tally()
     for _ in 0..<count { promise.pipe { tally.add((try? $0.get()) ?? 0) } }
     resolver.fulfill(1)
     return tally.value
-}
-
-/// Two threads do `count` items each, so a ratio of 1 to one thread's time means that neither slows the other.
-private func onTwoThreads(_ run: @escaping @Sendable (Int) -> Int) -> @Sendable (Int) -> Int {
-    { count in
-        let tally = Tally()
-        DispatchQueue.concurrentPerform(iterations: 2) { _ in tally.add(run(count)) }
-        return tally.value / 2
-    }
 }
 
 let workloads = [

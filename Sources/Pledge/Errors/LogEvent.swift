@@ -1,4 +1,9 @@
 /// Something that Pledge tells you through ``Configuration/logHandler``. The description says what to do.
+///
+/// Later releases may add cases, so a `switch` needs a `default`.
+#if hasAttribute(nonexhaustive)
+    @nonexhaustive
+#endif
 public enum LogEvent: Sendable {
     /// A rejection was freed without anyone having looked at it. Carries the place where its chain began.
     case unhandledRejection(any Error, file: String, line: UInt)

@@ -36,8 +36,8 @@ extension CatchMixin {
 
     /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
     public func `catch`<E: Error>(
-        only type: E.Type, policy: CatchPolicy = conf.catchPolicy, on dispatcher: (any Dispatcher)?,
-        flags: DispatchWorkItemFlags? = nil, _ body: @escaping @Sendable (E) -> Void
+        only type: E.Type, on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
+        policy: CatchPolicy = conf.catchPolicy, _ body: @escaping @Sendable (E) -> Void
     ) -> Promise<Void> {
         asPromise().catch(ErrorFilter(type, policy), running: Handler(body, on: dispatcher, flags: flags))
     }

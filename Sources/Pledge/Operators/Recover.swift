@@ -52,8 +52,8 @@ extension CatchMixin {
 
     /// The same, but runs `body` on `dispatcher`, or on the settling thread if that is `nil`.
     public func recover<E: Error, U: Thenable>(
-        only type: E.Type, policy: CatchPolicy = conf.catchPolicy, on dispatcher: (any Dispatcher)?,
-        flags: DispatchWorkItemFlags? = nil, _ body: @escaping @Sendable (E) throws -> U
+        only type: E.Type, on dispatcher: (any Dispatcher)?, flags: DispatchWorkItemFlags? = nil,
+        policy: CatchPolicy = conf.catchPolicy, _ body: @escaping @Sendable (E) throws -> U
     ) -> Promise<T> where U.T == T {
         asPromise().recover(ErrorFilter(type, policy), running: Handler(body, on: dispatcher, flags: flags))
     }

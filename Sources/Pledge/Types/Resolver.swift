@@ -52,8 +52,9 @@ public final class Resolver<T: Sendable>: Sendable {
     /// }
     /// ```
     ///
-    /// The hook runs at most once, on the cancelling thread, or at once if the promise is already cancelled. It is
-    /// released when the promise settles. The promise rejects without waiting for the work to stop.
+    /// The hook runs at most once: inside `cancel()`, on the dispatcher of `cancel(on:)`, or now if the promise is
+    /// already cancelled. It is released when the promise settles. The promise rejects without waiting for the work
+    /// to stop.
     public func onCancel(_ hook: @escaping @Sendable () -> Void) {
         box.addCancellationHook(hook)
     }

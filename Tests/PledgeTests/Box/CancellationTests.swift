@@ -20,6 +20,21 @@ import Testing
         #expect(work.stopCount == 1)
     }
 
+    @Test func cancellingOnADispatcherMarksNowAndRunsHooksThere() {
+        let chain = work.promise.done { _ in events.record("done") }.cauterize().finally { events.record("finally") }
+        chain.cancel(on: manual)
+        #expect(chain.isCancelled && work.promise.isCancelled && work.promise.isPending && work.stopCount == 0)
+        manual.runAll()
+        #expect(work.promise.endedInCancellation && work.stopCount == 1 && events.elements == ["finally"])
+    }
+
+    @Test func workThatEndsBeforeItsPostponedHookIsStillCancelled() {
+        work.promise.cancel(on: manual)
+        work.resolver.fulfill(1)
+        manual.runAll()
+        #expect(work.promise.endedInCancellation && work.stopCount == 1)
+    }
+
     @Test func cancellingASettledPromiseDoesNothing() {
         work.resolver.fulfill(1)
         work.promise.cancel()

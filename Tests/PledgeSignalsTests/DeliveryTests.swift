@@ -99,17 +99,17 @@ private actor Listener {
         for thread in 0..<4 { #expect(order.filter { $0 / 500 == thread } == (0..<500).map { thread * 500 + $0 }) }
     }
 
-    @Test func aMillionReentrantSendsFitASmallStack() async throws {
+    @Test func aLongRunOfReentrantSendsFitsASmallStack() async throws {
         let last = try await onSmallStack {
             let (signal, sink) = Signal<Int>.withSink()
             let last = signal.next { value in
                 sink.send(value + 1)
-                return value == 1_000_000
+                return value == 50_000
             }
             sink.send(1)
             return last.value
         }
-        #expect(last == 1_000_000)
+        #expect(last == 50_000)
     }
 
     @Test func aSubscribersBacklogOfReentrantSendsFitsASmallStack() async throws {

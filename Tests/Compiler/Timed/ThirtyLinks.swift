@@ -14,7 +14,7 @@ func thirtyLinks(api: any API) {
         .flatMapValues { $0 }
         .compactMapValues { $0.avatar }
         .sortedValues()
-        .compactMap { $0.first }
+        .firstValue
         .map { $0.count + 1 }
         .delay(.seconds(1))
         .then { count in api.unreadCount().map { $0 + count } }

@@ -1,3 +1,4 @@
+import Foundation
 import Pledge
 
 struct Profile {}
@@ -19,6 +20,18 @@ struct Service {
 
     func show(_ error: any Error) {}
 }
+
+struct Account: Decodable {
+    let postsURL: URL
+}
+
+struct Post: Decodable {}
+
+struct Request {
+    func cancel() {}
+}
+
+func legacyLogIn(completion: @escaping @Sendable (URL?, (any Error)?) -> Void) -> Request { Request() }
 
 let api = Service()
 let user = ""

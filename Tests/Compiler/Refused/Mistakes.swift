@@ -79,6 +79,11 @@ func partOfALongTupleGivenToPrint(user: Promise<User>) -> Promise<Void> {
     when(fulfilled: user, user, user, user, user, user).done { print($0.5.name) }
 }
 
+func promiseKitsResultCases(api: any API) {
+    // error: global function 'when(resolved:file:line:)' requires that '[Promise<String>]' conform to 'Thenable'
+    when(resolved: [api.logIn()]).done { for result in $0 { if case .fulfilled(let token) = result { print(token) } } }
+}
+
 func blockingInAsyncCode(api: any API) async throws {
     // error: instance method 'wait' is unavailable from asynchronous contexts; use 'try await promise.async()'
     _ = try api.logIn().wait()

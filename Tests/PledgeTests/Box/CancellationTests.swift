@@ -211,4 +211,12 @@ import Testing
         work.resolver.fulfill(1)
         #expect(guarantee.value == 1)
     }
+
+    @Test func theSpellingsThatGivePromisesPassTheWalkOn() {
+        let (void, listed) = (Work<Void>(), Work<Int>())
+        work.promise.recover { _ in Promise.value(0) }.cancel()
+        void.promise.recover(policy: .allErrorsExceptCancellation) { _ in }.cancel()
+        when(resolved: [listed], concurrently: .max) { $0.promise }.cancel()
+        #expect([work.stopCount, void.stopCount, listed.stopCount] == [1, 1, 1])
+    }
 }

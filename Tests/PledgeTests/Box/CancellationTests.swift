@@ -217,6 +217,6 @@ import Testing
         work.promise.recover { _ in Promise.value(0) }.cancel()
         void.promise.recover(policy: .allErrorsExceptCancellation) { _ in }.cancel()
         when(resolved: [listed], concurrently: .max) { $0.promise }.cancel()
-        #expect([work.stopCount, void.stopCount, listed.stopCount] == [1, 1, 1])
+        #expect(work.stopCount == 1 && void.stopCount == 1 && listed.stopCount == 1)
     }
 }

@@ -54,15 +54,12 @@ public func hang<U: Thenable>(_ thenable: U) throws -> U.T {
     promise.pipe { _ in }
     Drain.catchUp()
 
-    // A run loop without a source would return at once, and this would spin.
-    let source = Timer(fire: .distantFuture, interval: 0, repeats: false) { _ in }
-    RunLoop.current.add(source, forMode: .default)
-    defer { source.invalidate() }
-
     var probe = MainQueue.isCurrent && promise.isPending ? Promise().done(on: .main) {} : nil
     while true {
         if let result = promise.result { return try result.get() }
-        _ = RunLoop.current.run(mode: .default, before: Date(timeIntervalSinceNow: 0.005))
+        // A run loop without a source returns at once. A `Timer` would serve as one, but leaks on Linux.
+        let nextLook = Date(timeIntervalSinceNow: 0.005)
+        if !RunLoop.current.run(mode: .default, before: nextLook) { Thread.sleep(until: nextLook) }
         if probe.take()?.isPending == true, promise.isPending { conf.logHandler(.hangInsideMainQueue) }
     }
 }

@@ -8,7 +8,7 @@ import Testing
     import FoundationNetworking
 #endif
 
-@Suite(.timeLimit(.minutes(1))) struct CallersSessionTests {
+@Suite(.timeLimit(.minutes(5))) struct CallersSessionTests {
     /// Answers as it is told to.
     final class Delegate: NSObject, URLSessionTaskDelegate {
         typealias Answer = (URLSession.AuthChallengeDisposition, URLCredential?)

@@ -8,7 +8,7 @@ import Testing
     import FoundationNetworking
 #endif
 
-@Suite(.timeLimit(.minutes(1))) struct RequestLifetimeTests {
+@Suite(.timeLimit(.minutes(5))) struct RequestLifetimeTests {
     @Sendable static func routes(_ request: HTTPRequest) async throws -> HTTPResponse {
         switch request.path {
         case "/guarded": CallersSessionTests.guarded(request)

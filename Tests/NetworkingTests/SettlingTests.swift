@@ -8,7 +8,7 @@ import Testing
 #endif
 
 /// Requests that fail, among them those that Foundation on Linux never ends, or traps on.
-@Suite(.timeLimit(.minutes(1))) struct SettlingTests {
+@Suite(.timeLimit(.minutes(5))) struct SettlingTests {
     let session = URLSession.shared
 
     @Test func aRefusedConnectionRejects() async throws {

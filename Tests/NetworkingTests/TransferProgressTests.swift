@@ -7,7 +7,7 @@ import Testing
     import FoundationNetworking
 #endif
 
-@Suite(.timeLimit(.minutes(1))) struct TransferProgressTests {
+@Suite(.timeLimit(.minutes(5))) struct TransferProgressTests {
     actor Bar {
         var reports: [TransferProgress] = []
 

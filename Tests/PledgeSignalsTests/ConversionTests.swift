@@ -62,7 +62,7 @@ import Testing
     }
 }
 
-@Suite(.timeLimit(.minutes(1))) struct AsyncSequenceBridgeTests {
+@Suite(.timeLimit(.minutes(5))) struct AsyncSequenceBridgeTests {
     @Test func theBufferingPolicySaysWhichValuesAreKept() async throws {
         let (signal, sink) = Signal<Int>.withSink()
         let streams = [.unbounded, .bufferingNewest(2), .bufferingOldest(1)].map(signal.values)

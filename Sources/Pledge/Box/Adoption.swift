@@ -57,8 +57,8 @@ extension AnyBox {
         var current: AnyBox = self
         for _ in 0..<AnyBox.ringSearchLimit {
             if current === box { return true }
-            guard case .link(let link) = current.withState({ $0.upstream }) else { break }
-            current = link.source
+            guard let next = current.awaited else { break }
+            current = next
         }
         return false
     }

@@ -11,6 +11,12 @@ enum Departure {
 }
 
 extension AnyBox {
+    /// The one box that this one waits for, if any. A marked box whose link has left waits only for its own turn.
+    final var awaited: AnyBox? {
+        guard case .link(let link) = withState({ $0.upstream }) else { return nil }
+        return isMarked && link.source.withState { _ in link.hasLeft } ? nil : link.source
+    }
+
     /// Makes the box ignore cancellation. Call it before the box's promise is shared.
     final func shield() {
         withState { $0.isCancellable = false }
@@ -38,6 +44,7 @@ extension AnyBox {
                 return .marked(state.upstream)
             }
             state.wasLeft = true
+            link.hasLeft = true
             return .detached
         }
         if case .detached = departure, !remove(link) { return .stays }

@@ -80,10 +80,10 @@ struct CancellationWalk {
         var box = box
         var seen: Set<ObjectIdentifier> = []
         while box !== start {
-            guard box.isMarked, case .link(let link) = box.withState({ $0.upstream }),
-                seen.insert(ObjectIdentifier(box)).inserted
-            else { return false }
-            box = link.source
+            guard box.isMarked, let next = box.awaited, seen.insert(ObjectIdentifier(box)).inserted else {
+                return false
+            }
+            box = next
         }
         return true
     }

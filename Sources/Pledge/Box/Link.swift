@@ -17,6 +17,9 @@ class Link: @unchecked Sendable {  // Sound: each variable names its guard.
     /// Whether the link counts as a way for a user to reach its source. Guarded by the source's lock.
     @exclusivity(unchecked) final var hasHold: Bool
 
+    /// Whether the link left while its source carried on. Guarded by the source's lock.
+    @exclusivity(unchecked) final var hasLeft: Bool = false
+
     init(source: AnyBox, claims: Bool = true, holds: Bool = true) {
         self.source = source
         hasClaim = claims

@@ -37,6 +37,23 @@ import Testing
         #expect(first.promiseError == .returnedSelf && second.promiseError == .returnedSelf)
     }
 
+    @Test(arguments: [false, true]) func aConsumerThatHasLeftMakesNoRing(adopterIsCancelled: Bool) {
+        let (slot, cleanup) = (Locked<Promise<Int>?>(nil), ManualDispatcher())
+        let own = Locked<Promise<Int>?>(nil)
+        let promise = Promise().then(on: manual) {
+            if adopterIsCancelled { own.withLock { $0 }?.cancel() }
+            return slot.withLock { $0! }
+        }
+        let (leaver, stayer) = (promise.ensure(on: cleanup) {}, promise.branch())
+        own.withLock { $0 = promise }
+        slot.withLock { $0 = leaver }
+        leaver.cancel()
+        manual.runAll()
+        #expect(promise.isPending)
+        cleanup.runAll()
+        #expect(promise.endedInCancellation && stayer.endedInCancellation)
+    }
+
     @Test func aRingTooLongToDetectEndsOnCancel() {
         let slot = Locked<Promise<Int>?>(nil)
         let promise = adopter(of: slot)

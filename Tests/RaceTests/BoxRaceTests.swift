@@ -1,4 +1,4 @@
-import Dispatch
+import Foundation
 import Pledge
 import TestSupport
 import Testing
@@ -45,6 +45,23 @@ extension Races {
                     for log in logs { try require(log.only(), isAmong: .value(1), .cancelled) }
                     try require(work.stopCount, isAmong: 0)
                 }
+            }
+        }
+
+        /// A long run of departures keeps one of them in progress whenever the seal comes.
+        @Test func aConsumerThatLeavesAsTheListIsTakenHasOneTurn() async throws {
+            try await contest { stage in
+                let work = Work<Token>()
+                let turns = Watched(0)
+                let consumers = (0..<24).map { _ in work.promise.ensure(on: nil) { turns.update { $0 += 1 } } }
+                let leave: @Sendable () -> Void = {
+                    for leaver in consumers.dropFirst(2).dropLast() { leaver.cancel() }
+                }
+                let seal: @Sendable () -> Void = {
+                    while !consumers[stage.choose(2, 3, 5)].isCancelled { sched_yield() }
+                    work.resolver.fulfill(stage.token(1))
+                }
+                return Round(leave, seal) { try require(turns.value, isAmong: consumers.count) }
             }
         }
 

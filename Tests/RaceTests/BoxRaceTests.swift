@@ -48,20 +48,37 @@ extension Races {
             }
         }
 
-        /// A long run of departures keeps one of them in progress whenever the seal comes.
+        /// A run of departures from the head of the list keeps one of them in progress whenever the seal comes.
         @Test func aConsumerThatLeavesAsTheListIsTakenHasOneTurn() async throws {
             try await contest { stage in
                 let work = Work<Token>()
                 let turns = Watched(0)
                 let consumers = (0..<24).map { _ in work.promise.ensure(on: nil) { turns.update { $0 += 1 } } }
                 let leave: @Sendable () -> Void = {
-                    for leaver in consumers.dropFirst(2).dropLast() { leaver.cancel() }
+                    for leaver in consumers.dropLast(2) { leaver.cancel() }
                 }
                 let seal: @Sendable () -> Void = {
                     while !consumers[stage.choose(2, 3, 5)].isCancelled { sched_yield() }
                     work.resolver.fulfill(stage.token(1))
                 }
                 return Round(leave, seal) { try require(turns.value, isAmong: consumers.count) }
+            }
+        }
+
+        /// Reading takes no lock, so under ThreadSanitizer this checks the ordering of the seal itself.
+        @Test func aThreadThatSeesTheSealSeesTheWholeOutcome() async throws {
+            try await contest { stage in
+                let work = Work<Token>()
+                let seen = Watched<[Ending?]>([])
+                let fulfils = stage.choose(true, false)
+                let seal: @Sendable () -> Void = {
+                    work.resolver.resolve(fulfils ? Result.success(stage.token(1)) : .failure(stage.token(2)))
+                }
+                let read: @Sendable () -> Void = {
+                    while work.promise.isPending { sched_yield() }
+                    seen.append(work.promise.ending)
+                }
+                return Round(seal, read) { try require(seen.only(), isAmong: fulfils ? .value(1) : .error(2)) }
             }
         }
 

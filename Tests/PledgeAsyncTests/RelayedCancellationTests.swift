@@ -22,6 +22,32 @@ import Testing
         #expect(starts.count == 1)
     }
 
+    @Test func oneThatAnEarlierAttemptSwallowedDoesNotEndTheRetrying() async throws {
+        work.promise.cancel()
+        let value = try await withRetry(attempts: 3) {
+            starts.record(())
+            if starts.count == 3 { return 3 }
+            if starts.count == 2 { throw CancellationError() }
+            _ = try? await work.promise.async()
+            throw TestError()
+        }
+        #expect(value == 3)
+    }
+
+    @Test(arguments: [false, true]) func oneThatANestedFormSwallowedDoesNotEndTheRetrying(isAsync: Bool) async {
+        work.promise.cancel()
+        @Sendable func attempt() async throws -> Int {
+            starts.record(())
+            _ = try await withTimeout(.seconds(3_600)) { try? await work.promise.async() }
+            throw CancellationError()
+        }
+        await #expect(throws: CancellationError.self) {
+            if isAsync { return try await withRetry(attempts: 3) { try await attempt() } }
+            return try await retry(attempts: 3, on: nil) { Promise(operation: attempt) }.async()
+        }
+        #expect(starts.count == 3)
+    }
+
     @Test func itStillReachesCatch() async {
         let caught = Recorder<Bool>()
         await attempt().catch { caught.record($0 is CancellationError) }.async()

@@ -40,11 +40,11 @@ import Testing
     }
 
     @available(macOS 15, *)
-    @Test func aWaitInsideAnAsyncBodyHasATraceOfItsOwn() async {
+    @Test func aWaitInsideAnAsyncBodyIsTheCauseOfTheWaitForThatBody() async {
         let causes = await causes(advancing: .automatically) { _ in
             try await Promise { try await Promise<Void>.never.async() }.async()
         }
-        #expect(causes == ["resolver", "never"])
+        #expect(causes == ["never", "never"])
     }
 
     @available(macOS 15, *)

@@ -88,8 +88,9 @@ extension AnyBox {
         while let relay = box.onlyObserver as? Adoption, relay.target.stopWaiting(for: relay) {
             shortcut = relay.shortcut.continued(through: box.stop(between: relay.target, and: inner), by: shortcut)
             if let remainder = box.exchangeRemainder(for: nil), !remainder.isSealed { relay.target.outlast(remainder) }
-            // This gives the relay, which must not fire. The drain is never finished, as nobody can reach the box again.
+            // This gives the relay, which must not fire. A queue that has kept the box may just have added an observer.
             _ = box.discard()
+            Drain.run(from: box.takeLinks())
             box = relay.target
         }
         return Adoption(of: inner, by: box, shortcut: shortcut)

@@ -87,6 +87,9 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
 
     final var upstream: Upstream { locked { waitingFor } }
 
+    /// Up to `limit` of the links that the box waits for, with `nil` for each whose wait is over.
+    func waits(limit: Int) -> [Link?] { upstream.waits(limit: limit) }
+
     /// Whether a link with no handler, and so no order to keep, may take the outcome now.
     final var isReadable: Bool { locked { mayFire(keepingOrder: false) } }
 
@@ -97,7 +100,8 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
 
     final func isAwaited(by link: Link) -> Bool { locked { !isSealed && link.standing != .detached } }
 
-    /// Up to `limit` links of a pending box, and whether each has a claim. A shielded box gives none.
+    /// A pending box's link in the slot and its first `limit` in the list, and whether each has a claim. A shielded box
+    /// gives none, unless `pastShields`.
     final func consumers(limit: Int, pastShields: Bool) -> [(link: Link, hasClaim: Bool)] {
         withList { list in
             locked {
@@ -124,7 +128,8 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     @usableFromInline
     final func protect(with shield: Shield) { locked { self.shield = shield } }
 
-    /// Keeps the box's handlers out of turns, so that they start after all that has been dispatched before them.
+    /// Keeps the box's handlers out of turns, so that they start after all that has been dispatched before them. It counts
+    /// one handler as away that never arrives.
     @usableFromInline
     final func forbidTurns() { handlersAway = 1 }
 
@@ -171,7 +176,7 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
         if losses == .all, phase == .open { losses = .some }
     }
 
-    /// Takes a claim that belongs to no link and returns true, if the box is open.
+    /// Takes a claim that belongs to no link and returns true, if the box is open. Add a link's before returning it.
     final func borrowClaim() -> Bool {
         locked {
             if phase == .open { claims += 1 }
@@ -327,6 +332,9 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     }
 
     final func describeWork(as activity: Activity) { locked { editableProducer }?.activity = activity }
+
+    /// Notes that the resolver's work is an async body. Call it before the box's promise is shared.
+    final func waitForBody(with awaits: Awaits) { locked { editableProducer }?.awaits = awaits }
 
     /// Keeps `hook` for the box's cancellation and returns true, if the box is open and waits for its resolver.
     final func keep(_ hook: @escaping Producer.Hook, awaitingResolver: Bool) -> Bool {

@@ -18,7 +18,7 @@ struct Cancellation {
 
     private var branches: [Branch] = []
     private var endings: [Drain.Job] = []
-    private var hasMarked: Bool = false
+    private var needsSettling: Bool = false
 
     /// The box that the walk last marked outright. Only a ring leads back to it.
     private var root: AnyBox?
@@ -38,6 +38,18 @@ struct Cancellation {
         walk(settlingOn: dispatcher) { $0.mark(box) }
     }
 
+    /// Cancels `box` likewise, and runs `ending` after the walk's own, also if another walk has marked the box.
+    static func cancel(
+        _ box: AnyBox, settlingOn dispatcher: (any Dispatcher)?, endingWith ending: @escaping () -> Delivery
+    ) {
+        guard !box.isSealed else { return cancel(box, settlingOn: dispatcher) }
+        walk(settlingOn: dispatcher) { walk in
+            walk.endings.append(.call(ending))
+            walk.needsSettling = true
+            walk.mark(box)
+        }
+    }
+
     static func cancel(_ group: CancellationGroup) {
         walk { $0.enter(group) }
     }
@@ -51,8 +63,8 @@ struct Cancellation {
     }
 
     /// Gives up the claims of the losers that `take` gives, which is called under the marking lock.
-    static func leave(_ take: () -> Join.Losers) -> Join.Losers {
-        var losers = Join.Losers()
+    static func leave(_ take: () -> Join.Leftovers) -> Join.Leftovers {
+        var losers = Join.Leftovers()
         walk { walk in
             losers = take()
             for case let link? in losers.links { walk.branches.append(.link(link)) }
@@ -72,7 +84,7 @@ struct Cancellation {
                 }
             }
         }
-        guard let dispatcher, walk.hasMarked else { return walk.settle() }
+        guard let dispatcher, walk.needsSettling else { return walk.settle() }
         // Sound: this thread does not touch the walk again.
         nonisolated(unsafe) var marked = consume walk
         let context = Context.current
@@ -106,7 +118,7 @@ struct Cancellation {
 
     /// Passes the new mark of `box` on to what it waits for. Returns the link to go up by, if there is just one.
     private mutating func pass(from box: AnyBox, to upstream: Upstream) -> Link? {
-        hasMarked = true
+        needsSettling = true
         switch upstream {
         case .link(let link):
             // If its source is sealed, its handler may be running. The adoption of what that returns catches up.

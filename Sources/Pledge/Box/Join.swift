@@ -19,8 +19,8 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     /// Is told of each input that has arrived without deciding the join, and is given `nil` when the join is over.
     typealias Listener = @Sendable (_ input: AnyBox?) -> Void
 
-    /// The links that the closer has taken, and the remainder that it must add them to and then close.
-    struct Losers {
+    /// The losers' links, which the closer has taken, and the remainder that it must add them to and then close.
+    struct Leftovers {
         fileprivate(set) var links: [Link?] = []
         fileprivate var remainder: Remainder?
     }
@@ -66,7 +66,8 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     @exclusivity(unchecked) private var deadline: Alarm?
     @exclusivity(unchecked) private var listener: Listener?
 
-    /// The target's remainder, once there are losers or may be. It stays open until they have been added.
+    /// The target's remainder, which stays open until the losers have been added. A join that grows has one from the
+    /// start, and any other once it has losers.
     @exclusivity(unchecked) private var remainder: Remainder?
 
     /// Makes a join for `target`, a new box.
@@ -77,8 +78,8 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
         self.conclude = conclude
     }
 
-    /// The links of the inputs that have yet to arrive.
-    var links: [Link] { locked { inputs }.compactMap { $0 } }
+    /// The links of the first `limit` inputs, with `nil` for each that has arrived.
+    func links(limit: Int) -> [Link?] { locked { Array(inputs.prefix(limit)) } }
 
     /// Whether the inputs can be reached even if the target cannot, because the join may yet cancel them.
     var keepsInputs: Bool { cancelsLosers || locked { listener != nil } }
@@ -109,7 +110,7 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     /// Starts a join of `box` alone, which at the deadline is rejected with what `failure` gives.
     func start(with box: AnyBox, within interval: Interval, failure: @escaping @Sendable () -> Rejection) {
         let alarm = Alarm(after: interval, on: currentTimekeeper) { [self] isDue in
-            // Only a virtual clock ends, with its test, and that cancels what is left.
+            // An alarm rings before it is due only when its test's virtual clock ends, which counts as a cancellation.
             guard decide(after: { hasExpired = true }) else { return }
             Drain.run(from: finish { target.reject(isDue ? failure() : .cancellation) })
         }
@@ -145,7 +146,7 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
             if phase != .closed, !link.hasArrived { inputs[index] = link }
             return phase == .closed
         }
-        if isLate { leave { Losers(links: [link], remainder: reopenedRemainder) } }
+        if isLate { leave { Leftovers(links: [link], remainder: reopenedRemainder) } }
         // Firing it here, where a drain might postpone that, lets a failure stop the very next start.
         return isWaiting ? nil : link.fire()
     }
@@ -164,7 +165,7 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     private func receive(_ link: Input) -> Delivery {
         let input = link.source
         let hasOutcome = input.isFulfilled || input.phase.isRejected
-        // Losers are not reports. A failure that the join passes on is renewed.
+        // An input's failure is never reported as unhandled. If the join passes it on, that is a new rejection, which is.
         if hasOutcome { input.rejection?.excuse() }
         let isDecisive = hasOutcome && judge(input, link.index)
         // If another thread seals the target first, it takes this link as a loser, and waits for its end that way.
@@ -222,32 +223,32 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     // MARK: Losers
 
     /// Takes the losers, unless someone has already.
-    func close() -> Losers {
+    func close() -> Leftovers {
         locked {
-            if phase == .closed { return Losers() }
+            if phase == .closed { return Leftovers() }
             phase = .closed
             if pendingCount > 0, remainder == nil { remainder = Remainder() }
             defer { inputs = [] }
-            return Losers(links: inputs, remainder: remainder)
+            return Leftovers(links: inputs, remainder: remainder)
         }
     }
 
     /// The ending of a walk that has marked the target and given up the claims of `losers`.
-    func endCancelled(leaving losers: Losers) -> Delivery {
+    func endCancelled(leaving losers: Leftovers) -> Delivery {
         letGo()
-        outwait(losers)
+        closeRemainder(with: losers)
         return target.reject(.cancellation)
     }
 
     /// The target is sealed or marked by now, so whether it was cancelled can no longer change.
-    private func leave(_ take: () -> Losers) {
-        guard !cancelsLosers, !target.isMarked else { return outwait(Cancellation.leave(take)) }
+    private func leave(_ take: () -> Leftovers) {
+        guard !cancelsLosers, !target.isMarked else { return closeRemainder(with: Cancellation.leave(take)) }
         let losers = take()
         for case let link? in losers.links { link.withdraw() }
-        outwait(losers)
+        closeRemainder(with: losers)
     }
 
-    private func outwait(_ losers: Losers) {
+    private func closeRemainder(with losers: Leftovers) {
         for case let link? in losers.links where link.source.isWindingDown { losers.remainder?.add(link.source) }
         losers.remainder?.close()
     }

@@ -2,7 +2,7 @@
 ///
 /// A link is also the way back up. The box that it feeds keeps it as its `Upstream`, to give up its claim.
 @usableFromInline
-class Link: LineMember, @unchecked Sendable {  // Sound: the source's lock guards the variables.
+package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lock guards the variables.
     enum Standing {
         /// It keeps its source from being cancelled by others' leaving.
         case claiming

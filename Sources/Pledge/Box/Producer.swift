@@ -2,8 +2,9 @@
 final class Producer: Lockable, @unchecked Sendable {  // Sound: each variable names its guard.
     typealias Hook = @Sendable () -> Void
 
-    /// Guarded by the producer's own lock.
+    // Guarded by the producer's own lock.
     private var lockedActivity: Activity
+    private var lockedAwaits: Awaits?
 
     // The rest change only under the lock of the resolver's box, and not after that box is marked.
 
@@ -23,6 +24,12 @@ final class Producer: Lockable, @unchecked Sendable {  // Sound: each variable n
     var activity: Activity {
         get { locked { lockedActivity } }
         set { locked { lockedActivity = newValue } }
+    }
+
+    /// What the work is waiting for, if it is an async body.
+    var awaits: Awaits? {
+        get { locked { lockedAwaits } }
+        set { locked { lockedAwaits = newValue } }
     }
 
     var hasHooks: Bool { hooks.first != nil }

@@ -4,7 +4,7 @@
 /// chain with the outcome. A box has *ended* when it is sealed and so is its remainder, and that is what limits wait for.
 ///
 /// A new remainder is *open*, so that parts can be added, until `close()`.
-package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock guards the count.
+package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock guards the variables.
     /// Waits for one box to end. It has no claim: the box is stopping anyway.
     private final class Part: Link, @unchecked Sendable {  // Sound: adds only a constant.
         private let whole: Remainder
@@ -16,11 +16,17 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
 
         override var awaiter: AnyBox? { whole }
 
-        override func fire() -> Delivery { whole.wait(for: source.remainder) }
+        override func fire() -> Delivery {
+            whole.forget(self)
+            return whole.attachPart(to: source.remainder)
+        }
     }
 
     /// The parts that have not ended, and one for each `close()` that is owed.
     @exclusivity(unchecked) private var count: Int = 1
+
+    /// The parts that are waiting, by which a search goes up.
+    @exclusivity(unchecked) private var parts: [ObjectIdentifier: Part] = [:]
 
     package init() {
         super.init(origin: Origin(file: #fileID, line: #line))
@@ -41,15 +47,43 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
     /// Has the remainder wait until `box` has ended, unless the remainder is over already.
     package func add(_ box: AnyBox) {
         guard !box.hasEnded, reopen() else { return }
-        Drain.run(from: wait(for: box.isSealed ? box.remainder : box))
+        Drain.run(from: attachPart(to: box.isSealed ? box.remainder : box))
+    }
+
+    override func waits(limit: Int) -> [Link?] {
+        locked { Array(parts.values.prefix(limit)) }
     }
 
     /// Has one of the counted parts wait for `box`, or counts it off if there is nothing to wait for.
-    private func wait(for box: AnyBox?) -> Delivery {
-        // A join in a ring is upstream of its own loser, and so hands that the very remainder which waits for it.
-        guard let box, !(box is Remainder && isShortlyAbove(box)) else { return countDown() }
+    private func attachPart(to box: AnyBox?) -> Delivery {
+        guard let box else { return countDown() }
         let part = Part(box, of: self)
-        return part.lineUp() ? nil : part.fire()
+        locked { parts[ObjectIdentifier(part)] = part }
+        guard part.lineUp() else { return part.fire() }
+        // A loser that waits for its own join inherits the very remainder that waits for it. Then this one waits directly
+        // for the work that the other stands for. The part is in by now, so of two that close a ring, one sees it.
+        guard box is Remainder, isInRing(of: { $0 is Remainder }), box.detach(part) else { return nil }
+        forget(part)
+        for work in pendingWork(behind: box) { add(work) }
+        return countDown()
+    }
+
+    /// The caller holds `part`, so this is not its last release.
+    private func forget(_ part: Part) {
+        locked { parts[ObjectIdentifier(part)] = nil }
+    }
+
+    /// The pending boxes that `other` waits for, directly or through remainders other than this one.
+    private func pendingWork(behind other: AnyBox) -> [AnyBox] {
+        var work: [AnyBox] = []
+        _ = search(from: other, budget: .max) { box in
+            if box === self { return [] }
+            if box is Remainder { return box.waits(limit: .max).map { $0?.source } }
+            if box.isSealed { return [box.remainder] }
+            work.append(box)
+            return []
+        }
+        return work
     }
 
     private func countDown() -> Delivery {

@@ -25,9 +25,12 @@ extension AnyBox {
         withExtendedLifetime(hook) { if !keep(hook, awaitingResolver: awaitingResolver), isMarked { hook() } }
     }
 
+    /// Rejects the box with its resolver's error. That `isRelayed` if it is the cancellation of something which an async
+    /// body has awaited.
     @usableFromInline
     package final func resolve(throwing error: any Error, isRelayed: Bool = false) {
-        // A box that somebody did cancel is marked, and ignores this rejection.
+        // A box that somebody did cancel is marked, and ignores this rejection. So a `CancellationError` that counts here
+        // has strayed from other work.
         let stray: Rejection.Stray? = type(of: error) != CancellationError.self ? nil : isRelayed ? .relayed : .unknown
         let rejection = Rejection(error, at: origin, by: upstream.producer?.activity.name, stray: stray)
         Drain.run(from: reject(rejection, byResolver: true))

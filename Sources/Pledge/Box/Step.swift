@@ -110,6 +110,7 @@ final class Step: Link, @unchecked Sendable {  // Sound: adds only constants.
             // The body passes a value on without calling the closure.
             if let rejection { return target.reject(rejection) }
         } else if mayHop, placement.needsHop || (placement.isEager && source.hasHandlersAway) {
+            // An eager handler may run here if this is its queue, but not ahead of one that is on its way there.
             hop()
             return nil
         }

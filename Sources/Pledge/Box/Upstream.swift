@@ -28,7 +28,8 @@ enum Upstream {
     var isOtherBoxes: Bool {
         switch self {
         case .link, .cleanup, .join: true
-        case .work, .bareResolver, .producer, .alarm, .never: false
+        case .producer(let producer): producer.awaits != nil
+        case .work, .bareResolver, .alarm, .never: false
         }
     }
 
@@ -40,12 +41,14 @@ enum Upstream {
         isResolver && (phase == .open || producer?.isAwaited == true)
     }
 
-    /// The links that are waiting for pending boxes. Other threads may change that at any moment.
-    var waits: [Link] {
+    /// Up to `limit` of the links that are waited for, with `nil` for each whose wait is over. Other threads may change
+    /// that at any moment.
+    func waits(limit: Int) -> [Link?] {
         switch self {
         case .link(let link), .cleanup(let link): link.source.isAwaited(by: link) ? [link] : []
-        case .join(let join): join.links.filter { !$0.source.isSealed }
-        case .work, .bareResolver, .producer, .alarm, .never: []
+        case .join(let join): join.links(limit: limit).map { $0?.source.isSealed == false ? $0 : nil }
+        case .producer(let producer): producer.awaits?.links(limit: limit) ?? []
+        case .work, .bareResolver, .alarm, .never: []
         }
     }
 }

@@ -9,7 +9,7 @@ extension Thenable {
     /// that also waits for a timer uses up that grace. Returns this same object, and outside a test does nothing.
     @discardableResult
     public func holdingVirtualTime() -> Self {
-        guard let release = virtualTimekeeper?.hold(allowingAtLeast: .zero) else { return self }
+        guard let release = holdVirtualTime() else { return self }
         let promise = asPromise()
         // The second observer queues up behind the handlers, so the clock knows of those before the hold ends.
         withExtendedLifetime(promise) { [box = promise.box] in

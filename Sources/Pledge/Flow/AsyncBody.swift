@@ -1,52 +1,90 @@
 /// An async closure that Pledge is running, as the awaits inside it see it.
 ///
 /// It gathers their remainders, so that the body has not ended while work that it cancelled is still stopping. It notes
-/// the cancellations that they meet. And it holds virtual time still, except while it waits for something that the clock
-/// can see.
+/// the cancellations that they meet, and tells them which promise they hold up. And it holds virtual time still, except
+/// while it waits for something that the clock can see.
 package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lock guards the variables.
     private static let storage: TaskLocal<AsyncBody?> = TaskLocal(wrappedValue: nil)
 
     /// The innermost body of the current task. A task that a body starts inherits it, and may outlive it.
     package static var current: AsyncBody? { storage.get() }
 
+    /// The awaits of the promise that this body, or one around it, will settle.
+    package let awaits: Awaits?
+
+    /// Whether this body, or one around it that has the same promise, has a timeout.
+    package let hasDeadline: Bool
+
+    /// Whether the body is a call inside the current one, which it leaves its remainder and its cancellation.
+    private let isNested: Bool
     private let clock: (any Timekeeper)? = virtualTimekeeper
 
+    /// The task that runs the body, if the promise of `awaits` is sure to wait for it. Sound: it is taken out of here
+    /// before that task ends.
+    @exclusivity(unchecked) private var sureTask: UnsafeCurrentTask?
     @exclusivity(unchecked) private var remainder: Remainder?
     @exclusivity(unchecked) private var visibleWaits: Int = 0
     @exclusivity(unchecked) private var releaseClock: (@Sendable () -> Void)?
     @exclusivity(unchecked) private var hasReturned: Bool = false
 
+    /// Makes the outermost body of a promise. The current task must run it next.
+    package init(settling awaits: Awaits) {
+        self.awaits = awaits
+        hasDeadline = false
+        isNested = false
+        sureTask = withUnsafeCurrentTask { $0 }
+    }
+
+    /// Makes a body that the current task must run next, inside the current one if there is any. Pass `isSure` if this
+    /// task is a child of one that is sure to hold the promise up.
+    package init(isSure: Bool = false, hasDeadline: Bool = false) {
+        let outer = AsyncBody.current
+        awaits = outer?.awaits
+        self.hasDeadline = hasDeadline || outer?.hasDeadline == true
+        isNested = true
+        if isSure || outer?.isSure == true { sureTask = withUnsafeCurrentTask { $0 } }
+    }
+
+    /// Whether the promise of `awaits` is sure to wait for the current task.
+    package var isSure: Bool {
+        awaits != nil && withUnsafeCurrentTask { task in locked { task == sureTask } }
+    }
+
+    /// Makes `task` the one that is sure to hold the promise up, and returns the one that was.
+    @discardableResult
+    package func move(to task: UnsafeCurrentTask?) -> UnsafeCurrentTask? {
+        var other = task
+        locked { swap(&sureTask, &other) }
+        return other
+    }
+
     /// Whether work that the body awaited was cancelled by someone else. A `CancellationError` does not say who asked.
     package var hasMetCancellation: Bool { published != 0 }
 
     /// Runs `body`, and then calls `finish` with what it has left stopping, if anything.
-    ///
-    /// A body that `isNested` is a call inside the current one, which it leaves the same remainder.
-    package static func run<Output>(
-        isNested: Bool = true, on isolation: isolated (any Actor)?,
-        _ body: nonisolated(nonsending) () async throws -> Output,
-        then finish: (Remainder?) -> Void
+    package func run<Output>(
+        on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output,
+        then finish: (Remainder?) -> Void = { _ in }
     ) async rethrows -> Output {
-        let own = AsyncBody()
-        own.countVisibleWaits(by: 0)
-        let outer = isNested && own.clock != nil ? current : nil
+        countVisibleWaits(by: 0)
+        let outer = isNested && clock != nil ? AsyncBody.current : nil
         outer?.countVisibleWaits(by: 1)
         defer {
             outer?.countVisibleWaits(by: -1)
-            let (remainder, releaseClock) = own.close()
-            if isNested, let remainder { current?.outlast(remainder) }
-            if isNested, own.hasMetCancellation { current?.noteCancellation() }
-            finish(remainder)
-            // Whoever `finish` has let in holds the clock by now.
-            releaseClock?()
+            close(then: finish)
         }
-        return try await storage.withValue(
-            own,
-            operation: {
-                // A closure keeps its function's isolation only if it captures that.
-                _ = isolation
-                return try await body()
-            }, isolation: isolation)
+        do {
+            return try await AsyncBody.storage.withValue(
+                self,
+                operation: {
+                    // A closure keeps its function's isolation only if it captures that.
+                    _ = isolation
+                    return try await body()
+                }, isolation: isolation)
+        } catch {
+            if isNested, hasMetCancellation, error is CancellationError { AsyncBody.current?.noteCancellation() }
+            throw error
+        }
     }
 
     /// Keeps the body from ending before `box` has.
@@ -64,6 +102,11 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
         if !Task.isCancelled { published = 1 }
     }
 
+    /// Notes that the body has caught every cancellation that it has met.
+    package func forgetCancellation() {
+        published = 0
+    }
+
     /// Notes that the body begins or ends a wait for something that a virtual clock can see.
     package func countVisibleWaits(by change: Int) {
         guard let clock else { return }
@@ -78,41 +121,17 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
         hold?()
     }
 
-    private func close() -> (remainder: Remainder?, releaseClock: (@Sendable () -> Void)?) {
-        let (remainder, release) = locked {
+    private func close(then finish: (Remainder?) -> Void) {
+        let (remainder, releaseClock) = locked {
             hasReturned = true
-            return (self.remainder.take(), releaseClock.take())
+            sureTask = nil
+            return (self.remainder.take(), self.releaseClock.take())
         }
+        if !isNested { awaits?.close() }
         remainder?.close()
-        return (remainder, release)
+        if isNested, let remainder { AsyncBody.current?.outlast(remainder) }
+        finish(remainder)
+        // Whoever `finish` has let in holds the clock by now.
+        releaseClock?()
     }
-}
-
-/// A virtual clock, which reports the awaits under it when nothing can happen.
-package protocol AwaitWatcher: Timekeeper {
-    /// Told that a task awaits a promise, until the result is called. `cancel` ends that wait, if anything can.
-    func taskWillAwait(_ trace: @escaping @Sendable () -> PromiseTrace, cancel: (@Sendable () -> Void)?)
-        -> @Sendable () -> Void
-}
-
-extension AwaitWatcher {
-    /// Tells the clock and the current body that the task awaits a promise, until the result is called.
-    package func beginAwait(_ trace: @escaping @Sendable () -> PromiseTrace, cancel: (@Sendable () -> Void)?)
-        -> @Sendable () -> Void
-    {
-        let body = AsyncBody.current
-        let didResume = taskWillAwait(trace, cancel: cancel)
-        body?.countVisibleWaits(by: 1)
-        return {
-            body?.countVisibleWaits(by: -1)
-            didResume()
-        }
-    }
-}
-
-/// Keeps virtual time still until the result is first called, or the grace has passed. Gives `nil` outside a test.
-///
-/// A virtual clock cannot count the jobs of a busy actor, so a hold must bridge each step from one task to another.
-package func holdVirtualTime() -> (@Sendable () -> Void)? {
-    virtualTimekeeper?.hold(allowingAtLeast: .zero)
 }

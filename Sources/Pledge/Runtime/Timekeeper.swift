@@ -52,3 +52,10 @@ package var virtualTimekeeper: (any Timekeeper)? { Environment.active?.timekeepe
 
 /// The timekeeper of the current environment.
 package var currentTimekeeper: any Timekeeper { virtualTimekeeper ?? SystemTimekeeper.shared }
+
+/// Keeps virtual time still until the result is first called, or the grace has passed. Gives `nil` outside a test.
+///
+/// A virtual clock cannot count the jobs of a busy actor, so a hold must bridge each step from one task to another.
+package func holdVirtualTime() -> (@Sendable () -> Void)? {
+    virtualTimekeeper?.hold(allowingAtLeast: .zero)
+}

@@ -3,8 +3,10 @@ enum SearchEnd {
     case stopped, exhausted, outOfBudget
 }
 
-/// Visits `start` and the nodes that `next` leads to, each once, until that gives `nil` or over `budget` edges.
-func search<Node: AnyObject>(from start: Node, budget: Int, by next: (Node) -> [Node]?) -> SearchEnd {
+/// Visits `start` and the nodes that `next` leads to, each once, until that gives no list, or over `budget` edges.
+///
+/// An edge that is `nil` is not followed, but counts toward the budget. So a list that was cut short never looks whole.
+func search<Node: AnyObject>(from start: Node, budget: Int, by next: (Node) -> [Node?]?) -> SearchEnd {
     var open = [start]
     var seen = [ObjectIdentifier(start): start]
     var edgeCount = 0
@@ -12,7 +14,9 @@ func search<Node: AnyObject>(from start: Node, budget: Int, by next: (Node) -> [
         guard let neighbours = next(node) else { return .stopped }
         edgeCount += neighbours.count
         if edgeCount > budget { return .outOfBudget }
-        open += neighbours.filter { seen.updateValue($0, forKey: ObjectIdentifier($0)) == nil }
+        for case let neighbour? in neighbours where seen.updateValue(neighbour, forKey: .init(neighbour)) == nil {
+            open.append(neighbour)
+        }
     }
     return .exhausted
 }
@@ -21,9 +25,9 @@ func search<Node: AnyObject>(from start: Node, budget: Int, by next: (Node) -> [
 /// that lead to it; either may stop at one more than the budget.
 ///
 /// It searches downward and upward by turns, with a growing budget, so the cost is that of the smaller side.
-func isOnCycle<Node: AnyObject>(_ start: Node, below: (Node, Int) -> [Node], above: (Node, Int) -> [Node]) -> Bool {
+func isOnCycle<Node: AnyObject>(_ start: Node, below: (Node, Int) -> [Node?], above: (Node, Int) -> [Node?]) -> Bool {
     var budget = 8
-    func look(by neighbours: (Node, Int) -> [Node]) -> SearchEnd {
+    func look(by neighbours: (Node, Int) -> [Node?]) -> SearchEnd {
         search(from: start, budget: budget) { node in
             let next = neighbours(node, budget)
             return next.contains { $0 === start } ? nil : next

@@ -43,7 +43,7 @@ struct PendingPath {
             append(Frame("chain", "a chain", at: origin), at: origin)
         }
         guard let source else {
-            append(PendingPath.lastFrame(at: origin, snapshot), at: origin)
+            append(PendingPath.ownFrame(at: origin, snapshot), at: origin)
             return nil
         }
         let verb = origin.verb.rawValue
@@ -60,7 +60,11 @@ struct PendingPath {
             pass(shortcut)
         case .step where origin.verb == .retry:
             append(Frame(verb, verb, at: origin), at: origin)
-        case .step, .timer, .resolver, .never:
+        case .resolver:
+            append(PendingPath.ownFrame(at: origin, snapshot), at: origin)
+            let place = source.box.origin
+            if !place.isSamePlace(as: origin) { append(Frame("await", "an await", at: place), at: place) }
+        case .step, .timer, .never:
             break
         }
         return source.box
@@ -84,7 +88,8 @@ struct PendingPath {
         }
     }
 
-    private static func lastFrame(at origin: Origin, _ snapshot: Snapshot) -> Frame {
+    /// The frame of a box whose own work or handler has yet to finish.
+    private static func ownFrame(at origin: Origin, _ snapshot: Snapshot) -> Frame {
         let verb = origin.verb.rawValue
         switch snapshot.wait {
         case .resolver(let activity):

@@ -37,7 +37,7 @@ struct Snapshot {
     let label: Label?
     let wait: Wait
 
-    /// Empty at the top of a chain, and for a box that is waiting for its own handler.
+    /// Empty at the top of a chain, unless an async body there awaits a box, and for a box that waits for its own handler.
     let sources: [Source]
 
     /// Whether the handler that will settle the box is waiting for its dispatcher.

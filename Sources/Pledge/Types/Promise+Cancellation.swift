@@ -33,7 +33,9 @@ extension Promise {
     ///
     /// Use it to join shared work: no other consumer's leaving can come between the check and the claim.
     public func branchIfPending(file: StaticString = #fileID, line: UInt = #line) -> Promise<T>? {
-        box.ifOpen { branch(file: file, line: line) }
+        guard box.borrowClaim() else { return nil }
+        defer { box.returnClaim() }
+        return branch(file: file, line: line)
     }
 
     /// A promise with the same outcome that ignores cancellation, to keep in a cache or to run on past a timeout.

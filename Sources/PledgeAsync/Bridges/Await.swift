@@ -4,16 +4,19 @@ extension Promise {
     /// Suspends until the promise settles, then returns its value or throws its error.
     ///
     /// The await is one more consumer. Cancelling the task throws `CancellationError` here, and cancels the work only if
-    /// it has no other consumer. A promise that has settled gives its result even to a cancelled task.
+    /// it has no other consumer. A promise that has settled gives its result even to a cancelled task. One that waits for
+    /// the async closure which awaits it throws `PromiseError.returnedSelf`.
     public func async(file: StaticString = #fileID, line: UInt = #line, isolation: isolated (any Actor)? = #isolation)
         async throws -> T
     {
         let consumer = anyBox.follower(file: file, line: line)
-        if isPending { await consumer.settling(tracing: anyBox) } else { anyBox.leaveRemainderToBody() }
-        // The value may have arrived just as the task was cancelled.
-        if let value { return value }
-        noteAnyCancellation()
-        throw consumer.observeError() ?? anyBox.observeError() ?? CancellationError()
+        var closedRing = false
+        if isPending {
+            closedRing = await consumer.settling(as: .throwing, tracing: anyBox)
+        } else {
+            anyBox.leaveRemainderToBody()
+        }
+        return try outcome(for: consumer, closedRing: closedRing)
     }
 
     /// Awaits a promise that is the task's own: cancelling the task cancels it. `onFailure` is called on the thread that
@@ -21,14 +24,15 @@ extension Promise {
     func consume(isolation: isolated (any Actor)? = #isolation, onFailure: (@Sendable () -> Void)? = nil) async throws
         -> T
     {
-        await anyBox.settling(onFailure: onFailure)
-        if let value { return value }
-        noteAnyCancellation()
-        throw anyBox.observeError() ?? CancellationError()
+        try outcome(for: anyBox, closedRing: await anyBox.settling(as: .throwing, onFailure: onFailure))
     }
 
-    private func noteAnyCancellation() {
+    private func outcome(for consumer: AnyBox, closedRing: Bool) throws -> T {
+        // The value may have arrived just as the task was cancelled.
+        if let value { return value }
+        if closedRing { throw PromiseError.returnedSelf }
         if anyBox.hasMetCancellation { AsyncBody.current?.noteCancellation() }
+        throw consumer.observeError() ?? anyBox.observeError() ?? CancellationError()
     }
 }
 
@@ -38,7 +42,7 @@ extension Guarantee {
     /// If the guarantee is abandoned, which is reported, this never returns.
     public func async(isolation: isolated (any Actor)? = #isolation) async -> T {
         let box = asPromise().anyBox
-        if !box.hasEnded { await box.settling(isCancellable: false) }
+        if !box.hasEnded { await box.settling(as: .uncancellable) }
         while true {
             if let value { return value }
             await Handoff<Void>().take()
@@ -52,26 +56,42 @@ extension Finalizer {
     public func async(file: StaticString = #fileID, line: UInt = #line, isolation: isolated (any Actor)? = #isolation)
         async
     {
-        await anyBox.follower(file: file, line: line).settling(tracing: anyBox)
+        await anyBox.follower(file: file, line: line).settling(as: .cancellable, tracing: anyBox)
     }
+}
+
+private enum AwaitKind {
+    case uncancellable, cancellable
+
+    /// Cancellable, and able to refuse a ring with an error.
+    case throwing
 }
 
 extension AnyBox {
     /// Every await of a promise. It claims the box, tells a virtual clock, and passes the task's cancellation on.
+    ///
+    /// Returns whether it has cancelled the box because that waits for the async body which is awaiting it.
+    @discardableResult
     fileprivate func settling(
-        tracing traced: AnyBox? = nil, isCancellable: Bool = true, isolation: isolated (any Actor)? = #isolation,
+        as kind: AwaitKind, tracing traced: AnyBox? = nil, isolation: isolated (any Actor)? = #isolation,
         onFailure: (@Sendable () -> Void)? = nil
-    ) async {
+    ) async -> Bool {
         let handoff = Handoff<Void>()
-        observe(claims: true) {
+        let body = AsyncBody.current
+        let link = Await(
+            self, among: body?.awaits, isSure: body?.isSure == true, hasDeadline: body?.hasDeadline == true
+        ) {
             if !self.isFulfilled { onFailure?() }
             handoff.put(())
         }
+        let closesRing = kind == .throwing && link.closesRing
+        if closesRing { link.cancel(on: nil) }
         if let clock = virtualTimekeeper.flatMap({ $0 as? any AwaitWatcher }) {
             // The clock must not take a wait that is over already for one that lets it move.
             let releaseClock = holdVirtualTime()
             let endWait = clock.beginAwait(
-                { (traced ?? self).trace }, cancel: isCancellable ? { @Sendable in self.cancel(on: nil) } : nil)
+                { (traced ?? self).trace }, cancel: kind == .uncancellable ? nil : { @Sendable in link.cancel(on: nil) }
+            )
             handoff.whenReady(endWait)
             releaseClock?()
         }
@@ -79,8 +99,9 @@ extension AnyBox {
         // one only marks: two cancelled tasks whose hooks settle each other's promises would otherwise deadlock.
         await withTaskCancellationHandler(
             operation: { await handoff.take(isolation: isolation) },
-            onCancel: { if isCancellable { cancel(on: SystemTimekeeper.shared) } }, isolation: isolation)
+            onCancel: { if kind != .uncancellable { link.cancel(on: SystemTimekeeper.shared) } }, isolation: isolation)
         leaveRemainderToBody()
+        return closesRing
     }
 
     /// The async body that has awaited this box does not end before what the box has left stopping.

@@ -59,18 +59,17 @@ extension Resolver {
     func run(on task: TaskDispatcher, _ body: @escaping @Sendable (isolated (any Actor)?) async throws -> T) {
         waits(for: "a task")
         onCancelRequest(task.cancel)
-        task.follow { [untilStart = holdVirtualTime()] isolation in
+        task.follow { [awaits = Awaits(settling: anyBox), untilStart = holdVirtualTime()] isolation in
             // While the body runs, it holds the clock itself.
             var releaseClock = untilStart
-            var hasMetCancellation = false
             defer { releaseClock?() }
+            // This is the body's own actor, and nothing suspends between the check and the call. The promise is marked
+            // before the task is cancelled, so it is the one to ask.
+            if self.isCancelled { return self.reject(CancellationError()) }
+            let own = AsyncBody(settling: awaits)
             do {
-                // This is the body's own actor, and nothing suspends between the check and the call. The promise is
-                // marked before the task is cancelled, so it is the one to ask.
-                if self.isCancelled { throw CancellationError() }
-                let value = try await AsyncBody.run(isNested: false, on: isolation) {
+                let value = try await own.run(on: isolation) {
                     untilStart?()
-                    defer { hasMetCancellation = AsyncBody.current?.hasMetCancellation == true }
                     return try await body(isolation)
                 } then: { remainder in
                     releaseClock = holdVirtualTime()
@@ -78,7 +77,7 @@ extension Resolver {
                 }
                 self.fulfill(value)
             } catch {
-                self.anyBox.resolve(throwing: error, isRelayed: hasMetCancellation)
+                self.anyBox.resolve(throwing: error, isRelayed: own.hasMetCancellation)
             }
         }
     }

@@ -10,12 +10,17 @@ private final class Loan<Output>: @unchecked Sendable {  // Sound: see above.
     private var body: Body<Output>?
     private var result: Result<Output, any Error>?
 
+    /// The caller's async body, if a promise is sure to wait for the caller. Then it is as sure to wait for the other task.
+    private let lender: AsyncBody? = AsyncBody.current.flatMap { $0.isSure ? $0 : nil }
+
     init(_ body: @escaping Body<Output>) {
         self.body = body
     }
 
     func run(on _: isolated (any Actor)?) async {
         guard let body else { return }
+        let caller = withUnsafeCurrentTask { lender?.move(to: $0) }
+        defer { lender?.move(to: caller) }
         do { result = .success(try await body()) } catch { result = .failure(error) }
     }
 

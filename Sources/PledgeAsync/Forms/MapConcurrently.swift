@@ -17,9 +17,10 @@ extension Sequence where Element: Sendable {
     ) async throws -> [Output] {
         guard limit >= 1 else { throw PromiseError.badInput }
         try Task.checkCancellation()
+        let isSure = AsyncBody.current?.isSure == true
         return try await withoutActuallyEscaping(transform) { transform in
             try await mapInGroup(limit: limit, on: isolation) { element in
-                try await runJob(file: file, line: line) { try await transform(element) }
+                try await runJob(isSure: isSure, file: file, line: line) { try await transform(element) }
             }
         }
     }
@@ -74,11 +75,11 @@ private struct JobEnding<Output: Sendable>: Sendable {
 
 /// A job that succeeds keeps its place until all that it cancelled has stopped.
 private nonisolated(nonsending) func runJob<Output>(
-    file: StaticString, line: UInt, _ job: nonisolated(nonsending) () async throws -> Output
+    isSure: Bool, file: StaticString, line: UInt, _ job: nonisolated(nonsending) () async throws -> Output
 ) async throws -> Output {
     try Task.checkCancellation()
     var stopping: Remainder?
-    let output = try await AsyncBody.run(on: #isolation, job) { stopping = $0 }
+    let output = try await AsyncBody(isSure: isSure).run(on: #isolation, job) { stopping = $0 }
     await stopping?.end(called: "the end of a job's work", file: file, line: line).async()
     return output
 }

@@ -74,7 +74,7 @@ extension JobLine {
             throw CancellationError()
         }
         job.start()
-        return try await AsyncBody.run(on: isolation, body) { remainder in
+        return try await AsyncBody().run(on: isolation, body) { remainder in
             if let remainder { remainder.whenEnded(job.leave) } else { job.leave() }
         }
     }

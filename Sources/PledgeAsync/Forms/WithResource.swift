@@ -27,7 +27,7 @@ public func withResource<Resource, Output>(
 ) async throws -> Output {
     try Task.checkCancellation()
     let resource = try await withoutCancellation(on: isolation) {
-        try await AsyncBody.run(on: isolation, open) { _ in }
+        try await AsyncBody().run(on: isolation, open)
     }
     var stopping: Remainder?
     let result: Result<Output, any Error>
@@ -37,16 +37,15 @@ public func withResource<Resource, Output>(
             _ = isolation
             return try await body(resource)
         }
-        result = .success(try await AsyncBody.run(on: isolation, use) { stopping = $0 })
+        result = .success(try await AsyncBody().run(on: isolation, use) { stopping = $0 })
     } catch {
         result = .failure(error)
     }
     await stopping?.end(called: "the end of a resource's use", file: file, line: line).async()
     try await withoutCancellation(on: isolation) {
-        await AsyncBody.run(on: isolation) {
+        await AsyncBody().run(on: isolation) {
             _ = isolation
             await close(resource)
-        } then: { _ in
         }
     }
     return try result.get()

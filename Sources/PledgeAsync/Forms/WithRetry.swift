@@ -30,15 +30,20 @@ public func withRetry<Output>(
     let policy = RetryPolicy(attempts: attempts, backoff: backoff, shouldRetry: shouldRetry)
     guard policy.isValid else { throw PromiseError.badInput }
     // All attempts are one body, which holds virtual time still between them too.
-    return try await AsyncBody.run(on: isolation) {
+    let own = AsyncBody()
+    return try await own.run(on: isolation) {
         var attempt = 0
         while true {
             try Task.checkCancellation()
             attempt += 1
+            own.forgetCancellation()
             do {
                 return try await body()
             } catch {
-                guard !endsRetrying(error), let wait = try policy.wait(after: attempt, failedWith: error) else {
+                // A `CancellationError` that nobody is known to have asked for is another task's, and so a failure.
+                let isCancellation = error is CancellationError ? own.hasMetCancellation : error.isCancelled
+                guard !Task.isCancelled, !isCancellation, let wait = try policy.wait(after: attempt, failedWith: error)
+                else {
                     throw error
                 }
                 if wait > .zero {
@@ -48,11 +53,5 @@ public func withRetry<Output>(
                 }
             }
         }
-    } then: { _ in
     }
-}
-
-/// A `CancellationError` that nobody is known to have asked for is another task's, and so a failure like any other.
-private func endsRetrying(_ error: any Error) -> Bool {
-    Task.isCancelled || (error is CancellationError ? AsyncBody.current?.hasMetCancellation == true : error.isCancelled)
 }

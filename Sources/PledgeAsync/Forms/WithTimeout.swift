@@ -42,7 +42,7 @@ private func run<Output>(
     let hasTimedOut = Locked(false)
     do {
         // The body holds virtual time still from before the alarm is set.
-        return try await AsyncBody.run(on: isolation) {
+        return try await AsyncBody(hasDeadline: limit < .forever).run(on: isolation) {
             // An alarm rings early only when its virtual clock ends, which is a cancellation and no timeout.
             let alarm = Alarm(after: limit, on: currentTimekeeper) { isDue in
                 hasTimedOut.withLock { $0 = isDue }
@@ -51,7 +51,6 @@ private func run<Output>(
             if limit < .forever { alarm.timekeeper.add(alarm) }
             defer { alarm.timekeeper.remove(alarm) }
             return try await child.run(on: isolation, body)
-        } then: { _ in
         }
     } catch {
         guard child.isCancelled, !Task.isCancelled, hasTimedOut.withLock({ $0 }) else { throw error }

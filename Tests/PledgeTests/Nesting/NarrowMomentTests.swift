@@ -54,6 +54,31 @@ import Testing
         }
     }
 
+    @Test(arguments: [0, 20]) func aJoinWhoseLoserWaitsForItEndsWhenThatLosersWorkHasStopped(observers: Int) {
+        let (first, own) = (Work<Int>(), Recorder<Promise<Int>>())
+        let slow = race([shop.start(1, lingers: true), .never])
+        let loser = slow.ensureThen(on: manual) { own.elements[0].asVoid().recover { _ in } }
+        own.record(race([first.promise, loser], losers: .cancel))
+        for _ in 0...observers { own.elements[0].onEnded { events.record("ended") } }
+        first.resolver.fulfill(0)
+        manual.runAll()
+        #expect(loser.endedInCancellation && events.count == 0)
+        shop.finish(1)
+        #expect(events.count == observers + 1)
+    }
+
+    @Test func observersDoNotHideALongRingFromItsCancellation() {
+        let (start, end) = (Work<Void>(), Recorder<Promise<Int>>())
+        let member = start.promise.then { () -> Promise<Int> in
+            end.elements[0].cancel()
+            return (0..<200).reduce(end.elements[0]) { chain, _ in chain.map { $0 } }
+        }
+        end.record(member.map { $0 })
+        for _ in 0..<20 { end.elements[0].onEnded { events.record("ended") } }
+        start.resolver.fulfill_()
+        #expect(end.elements[0].endedInCancellation && events.count == 20)
+    }
+
     @Test func aScopeOfEveryRoundOfAPollIsCancelledInLinearTime() {
         let scope = CancellationScope()
         @Sendable func poll(_ left: Int) -> Promise<Int> {

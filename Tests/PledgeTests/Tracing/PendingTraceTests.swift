@@ -126,19 +126,40 @@ import Testing
         work.resolver.fulfill(1)
     }
 
-    @Test func anAsyncBodyIsATask() async throws {
-        let (work, started) = (Work<Int>(), Recorder<Void>())
-        let start: UInt = #line
-        let body = Promise { try await work.promise.async() }
-        let mapped = Promise().asyncMap {
-            started.record(())
-            return try await work.promise.async()
+    @available(macOS 15, *)
+    @Test func aTraceGoesThroughAnAsyncBodyToWhatThatAwaits() async {
+        await withVirtualTime { clock in
+            let start: UInt = #line
+            let work = Work<Int>()
+            let body = Promise {
+                try await withTimeout(.seconds(10)) { try await work.promise.async() }
+            }
+            let mapped = Promise().asyncMap { try await work.promise.async() }
+            await clock.advance(by: .zero)
+            let cause = "\n  a resolver that has not been called (+1)"
+            #expect(body.trace.text(from: start).hasSuffix("\n  a task (+2)\n  an await (+3)" + cause))
+            #expect(mapped.trace.text(from: start).hasSuffix("\n  a task (+5)" + cause))
+            work.resolver.fulfill(1)
+            await clock.advance(by: .zero)
+            #expect(body.value == 1 && mapped.value == 1)
         }
-        await started.elements(awaiting: 1)
-        #expect(body.trace.text(from: start).hasSuffix("\n  a task (+1)"))
-        #expect(mapped.trace.text(from: start).hasSuffix("\n  a task (+2)"))
-        work.resolver.fulfill(1)
-        #expect(try await when(fulfilled: [body, mapped]).async() == [1, 1])
+    }
+
+    @available(macOS 15, *)
+    @Test func aTraceEndsAtAnAsyncBodyWhoseWaitIsInATaskOfItsOwnMaking() async {
+        await withVirtualTime { clock in
+            let start: UInt = #line
+            let work = Work<Int>()
+            let body = Promise {
+                async let value = work.promise.async()
+                return try await value
+            }
+            await clock.advance(by: .zero)
+            #expect(body.trace.text(from: start).hasSuffix("\n  a task (+2)"))
+            work.resolver.fulfill(1)
+            await clock.advance(by: .zero)
+            #expect(body.value == 1)
+        }
     }
 
     @Test func aRingEndsTheTrace() {

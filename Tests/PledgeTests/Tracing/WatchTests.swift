@@ -1,5 +1,6 @@
 import Foundation
 import PledgeAdapters
+import PledgeTesting
 import TestSupport
 import Testing
 
@@ -103,6 +104,30 @@ extension LogEvent {
             #expect(stalls.count == 1 && stalls[0].names.first == "request" && stalls[0].kinds.last == "ring")
             #expect(stalls[0].kinds.contains("timeout") && PromiseTrace.pending.map(\.kinds) == [request.trace.kinds])
             #expect(watcher.events.elements[0].description.contains("It waits for itself"))
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aReportGoesThroughAsyncBodiesToTheirCauseOrTheirRing() async {
+        await #expect(processExitsWith: .success) {
+            let watcher = Watcher(after: .seconds(3_600))
+            await withVirtualTime { clock in
+                let flights = SingleFlight<Int, Int>()
+                let work = Work<Int>()
+                @Sendable func load(_ key: Int) async throws -> Int {
+                    try await flights.value(for: key) {
+                        try await withTimeout(.seconds(60)) { try await load(1 - key) }
+                    }
+                }
+                let bodies = [Promise { try await load(0) }, Promise { try await work.promise.async() }]
+                await clock.advance(by: .zero)
+                conf.reportStalls(after: .milliseconds(20))
+                let stalls = await watcher.stalls()
+                #expect(stalls.map(\.kinds.last) == ["resolver", "ring"] && stalls[0].names == ["a task"])
+                #expect(stalls[0].description.contains("a resolver that has not been called"))
+                for body in bodies { body.cancel() }
+                await clock.advance(by: .zero)
+            }
         }
     }
 

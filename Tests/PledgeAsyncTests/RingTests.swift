@@ -1,0 +1,191 @@
+import PledgeAsync
+import PledgeTesting
+import TestSupport
+import Testing
+
+/// How one key's load waits for another key.
+enum Dependency: CaseIterable {
+    /// Nothing but that key can end the wait.
+    case directly, throughAChain, inAQueuedJob, inARetry, inAMap, inAResourcesUse, inAnOpening, inARun
+    case inAnotherBody
+
+    /// Another input, or a timeout of an hour, could end the wait.
+    case inARace, inATimeout
+
+    /// The wait is in a task that Pledge cannot tell from one which the load does not wait for.
+    case inAChildTask, inATaskGroup
+
+    /// As `inAChildTask`, with a timeout of an hour around it.
+    case inATimedChildTask
+
+    static let sure: [Dependency] = [
+        .directly, .throughAChain, .inAQueuedJob, .inARetry, .inAMap, .inAResourcesUse, .inAnOpening, .inARun,
+        .inAnotherBody,
+    ]
+}
+
+/// Keys whose async loads each take a second, and then wait for the next key, round and round.
+@available(macOS 15, *)
+private struct Keys {
+    let flight = SingleFlight<Int, Int>()
+    let starts = Recorder<Int>()
+    let ends = Recorder<Int>()
+    let count: Int
+    let dependency: Dependency
+
+    func value(_ key: Int) async throws -> Int {
+        try await flight.value(for: key) { try await load(key) }
+    }
+
+    func promise(_ key: Int) -> Promise<Int> {
+        flight.run(key) { Promise { try await load(key) } }
+    }
+
+    private func valueInAChild(_ key: Int) async throws -> Int {
+        async let child = value(key)
+        return try await child
+    }
+
+    private func load(_ key: Int) async throws -> Int {
+        starts.record(key)
+        defer { ends.record(key) }
+        try await rest(1)
+        let next = (key + 1) % count
+        switch dependency {
+        case .directly: return try await value(next)
+        case .throughAChain: return try await promise(next).map(on: nil) { $0 }.async()
+        case .inAQueuedJob: return try await PromiseQueue(concurrently: 1).perform { try await value(next) }
+        case .inARetry: return try await withRetry(attempts: 1) { try await value(next) }
+        case .inAMap: return try await [next, next].map(concurrently: 2, value)[0]
+        case .inAResourcesUse: return try await withResource(open: {}, close: { _ in }) { try await value(next) }
+        case .inAnOpening: return try await withResource(open: { try await value(next) }, close: { _ in }) { $0 }
+        case .inARun: return try await LatestFlight().perform { try await value(next) }
+        case .inATimeout: return try await withTimeout(.seconds(3_600)) { try await value(next) }
+        case .inATimedChildTask: return try await withTimeout(.seconds(3_600)) { try await valueInAChild(next) }
+        case .inAnotherBody: return try await Promise { try await value(next) }.async()
+        case .inARace: return try await race(promise(next), .never).async()
+        case .inAChildTask: return try await valueInAChild(next)
+        case .inATaskGroup:
+            return try await withThrowingTaskGroup(of: Int.self) { group in
+                group.addTask { try await value(next) }
+                return try await group.next()!
+            }
+        }
+    }
+
+    /// Whether every load has returned, and a caller of any key would start a new one.
+    var areFree: Bool {
+        ends.count == starts.count && (0..<count).allSatisfy { flight.run($0) { Promise.value(7) }.value == 7 }
+    }
+}
+
+@Suite(.strict, .timeLimit(.minutes(5))) struct RingTests {
+    @available(macOS 15, *)
+    @Test(arguments: Dependency.sure, [1, 2, 5])
+    func anAwaitThatWouldCloseARingThrows(dependency: Dependency, count: Int) async {
+        await withVirtualTime { clock in
+            let keys = Keys(count: count, dependency: dependency)
+            let caller = Call { try await keys.value(0) }
+            await clock.advance(by: .seconds(count))
+            #expect(caller.promiseError == .returnedSelf)
+            #expect(keys.areFree)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aHandlerThatWouldCloseARingThroughABodyIsRejected() async {
+        await withVirtualTime { clock in
+            let bodies = Recorder<Promise<Int>>()
+            let step = after(.seconds(1)).asPromise().then { bodies.elements[0] }
+            bodies.record(Promise { try await step.async() })
+            await clock.advance(by: .seconds(1))
+            #expect(bodies.elements[0].error as? PromiseError == .returnedSelf)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [Dependency.inARace, .inATimeout], [2, 5])
+    func aRingThatCouldEndByItselfEndsWhenItsLastCallerLeaves(dependency: Dependency, count: Int) async {
+        await withVirtualTime { clock in
+            let keys = Keys(count: count, dependency: dependency)
+            let callers = (0..<count).map { key in Call { try await keys.value(key) } }
+            await clock.advance(by: .seconds(count))
+            for caller in callers {
+                #expect(keys.ends.count == 0)
+                caller.cancel()
+                await clock.advance(by: .zero)
+                #expect(caller.endedInCancellation)
+            }
+            #expect(keys.areFree)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [1, 2, 5]) func aTimeoutInsideEndsARingThatItsCallerHasLeft(count: Int) async {
+        await withVirtualTime { clock in
+            let keys = Keys(count: count, dependency: .inATimedChildTask)
+            let caller = Call { try await keys.value(0) }
+            await clock.advance(by: .seconds(count))
+            caller.cancel()
+            await clock.advance(by: .seconds(3_600))
+            #expect(caller.endedInCancellation && keys.areFree)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aWaitThatATimeoutWillEndIsNotRefused() async {
+        await withVirtualTime { clock in
+            let cache = PromiseCache<String, Int>()
+            @Sendable func page() async throws -> Int {
+                try await cache.value(for: "page") {
+                    (try? await withTimeout(.seconds(5)) { try await preview() }) ?? 1
+                }
+            }
+            @Sendable func preview() async throws -> Int {
+                try await cache.value(for: "preview") {
+                    try await rest(1)
+                    return try await page() + 1
+                }
+            }
+            let callers = [Call(page), Call(preview)]
+            await clock.advance(by: .seconds(5))
+            #expect(callers.map(\.value) == [1, 2])
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [Dependency.inARace, .inAChildTask, .inATaskGroup], [1, 2, 5, 200])
+    func cancellingOneKeyEndsARingOfAnyLength(dependency: Dependency, count: Int) async {
+        await withVirtualTime { clock in
+            let keys = Keys(count: count, dependency: dependency)
+            let hasEnded = Recorder<Void>()
+            let caller = keys.promise(0).onEnded { hasEnded.record(()) }
+            await clock.advance(by: .seconds(count))
+            #expect(keys.starts.count == count && caller.isPending)
+            keys.flight.cancel(count - 1)
+            await clock.advance(by: .zero)
+            #expect(caller.endedInCancellation && hasEnded.count == 1)
+            #expect(keys.areFree)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func aTaskThatABodyLeavesBehindMakesNoRing(callerLeaves: Bool) async {
+        await withVirtualTime { clock in
+            let cache = PromiseCache<String, Int>()
+            let prefetches = Recorder<Call<Int>>()
+            let caller = Call {
+                try await cache.value(for: "page") {
+                    prefetches.record(
+                        Call { try await cache.value(for: "preview") { try await cache.value(for: "page") { 0 } + 1 } })
+                    try await rest(5)
+                    return 1
+                }
+            }
+            await clock.advance(by: .seconds(1))
+            if callerLeaves { caller.cancel() }
+            await clock.advance(by: .seconds(4))
+            #expect(prefetches.elements[0].value == 2)
+        }
+    }
+}

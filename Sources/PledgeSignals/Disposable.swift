@@ -2,11 +2,11 @@ import Pledge
 
 /// Ends a subscription when it is disposed or released. Keep it for as long as you want values.
 public final class Disposable: Sendable {
-    private let action: Lock<(@Sendable () -> Void)?>
+    private let action: Locked<(@Sendable () -> Void)?>
 
     /// Makes a disposable that runs `action` once, on the thread that disposes or releases it.
     public init(_ action: @escaping @Sendable () -> Void) {
-        self.action = Lock(action)
+        self.action = Locked(action)
     }
 
     deinit {
@@ -29,7 +29,7 @@ public final class Disposable: Sendable {
 /// Holds many disposables, and disposes of them on ``dispose()`` and when it is freed.
 public final class DisposeBag: Sendable {
     /// `nil` once disposed.
-    private let members: Lock<[Disposable]?> = Lock([])
+    private let members: Locked<[Disposable]?> = Locked([])
 
     /// Makes an empty bag.
     public init() {}

@@ -10,7 +10,7 @@ final class Hub<Value: Sendable>: Sendable {
         var hasEnded: Bool = false
     }
 
-    private let state: Lock<State> = Lock(State())
+    private let state: Locked<State> = Locked(State())
 
     /// Posts `event` to every mailbox under one lock, so that all subscribers see the same order.
     func send(_ event: Mailbox<Value>.Event) {

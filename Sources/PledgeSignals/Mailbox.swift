@@ -16,18 +16,19 @@ final class Mailbox<Value: Sendable>: Sendable {
         var receiver: Receiver?
         var isDraining: Bool = false
 
-        /// A queue in two stacks: `incoming` has the newest event last, and `outgoing` the oldest.
+        /// A queue in two stacks: `incoming` has the newest event last, and `outgoing` the oldest. A `Line` would
+        /// allocate for each event.
         var incoming: [Event] = []
         var outgoing: [Event] = []
     }
 
-    private let state: Lock<State>
+    private let state: Locked<State>
     private let end: Resolver<Void>
 
     /// `end` is fulfilled when the subscriber has had every event.
     init(end: Resolver<Void>, receiver: @escaping Receiver) {
         self.end = end
-        state = Lock(State(receiver: receiver))
+        state = Locked(State(receiver: receiver))
     }
 
     var isOpen: Bool { state.withLock { $0.receiver != nil } }
@@ -57,10 +58,7 @@ final class Mailbox<Value: Sendable>: Sendable {
 
     /// Releases the receiver and the events that it has not had.
     func close() {
-        _ = state.withLock { state in
-            defer { state = State() }
-            return state
-        }
+        _ = state.replace(with: State())
     }
 
     private func takeNext() -> (Event, Receiver)? {

@@ -2,7 +2,7 @@ import Pledge
 
 /// A dispatcher that holds its work until the test runs it, to stop a chain between any two steps.
 package final class ManualDispatcher: Dispatcher {
-    private let queue = Lock<[@Sendable () -> Void]>([])
+    private let queue = Locked<[@Sendable () -> Void]>([])
 
     package init() {}
 

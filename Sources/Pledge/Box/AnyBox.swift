@@ -50,7 +50,9 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     @usableFromInline final let origin: Origin
 
     @usableFromInline
-    init(origin: Origin) { self.origin = origin }
+    init(origin: Origin) {
+        self.origin = origin
+    }
 
     /// The only way to the handler list.
     private func withList<Output>(_ body: (inout Line<Link>) -> Output) -> Output {
@@ -88,7 +90,9 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     final var upstream: Upstream { locked { waitingFor } }
 
     /// Up to `limit` of the links that the box waits for, with `nil` for each whose wait is over.
-    func waits(limit: Int) -> [Link?] { upstream.waits(limit: limit) }
+    func waits(limit: Int) -> [Link?] {
+        upstream.waits(limit: limit)
+    }
 
     /// Whether a link with no handler, and so no order to keep, may take the outcome now.
     final var isReadable: Bool { locked { mayFire(keepingOrder: false) } }
@@ -98,7 +102,9 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
         locked { (waitingFor, note.label, isQueued) }
     }
 
-    final func isAwaited(by link: Link) -> Bool { locked { !isSealed && link.standing != .detached } }
+    final func isAwaited(by link: Link) -> Bool {
+        locked { !isSealed && link.standing != .detached }
+    }
 
     /// A pending box's link in the slot and its first `limit` in the list, and whether each has a claim. A shielded box
     /// gives none, unless `pastShields`.
@@ -126,12 +132,16 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     }
 
     @usableFromInline
-    final func protect(with shield: Shield) { locked { self.shield = shield } }
+    final func protect(with shield: Shield) {
+        locked { self.shield = shield }
+    }
 
     /// Keeps the box's handlers out of turns, so that they start after all that has been dispatched before them. It counts
     /// one handler as away that never arrives.
     @usableFromInline
-    final func forbidTurns() { handlersAway = 1 }
+    final func forbidTurns() {
+        handlersAway = 1
+    }
 
     // MARK: Links coming
 
@@ -184,13 +194,16 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
         }
     }
 
-    final func returnClaim() { locked { claims -= 1 } }
+    final func returnClaim() {
+        locked { claims -= 1 }
+    }
 
     /// Returns true once, if this marked box was marked by its consumers' leaving. A consumer that comes after that is reported.
     final func takeLateReport() -> Bool {
         locked {
-            defer { if losses == .all { losses = .some } }
-            return losses == .all
+            guard losses == .all else { return false }
+            losses = .some
+            return true
         }
     }
 
@@ -241,7 +254,11 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     final func dropHold(of link: Link?) -> Aftermath {
         locked {
             guard !isSealed, link?.hasHold != false else { return .nothing }
-            if let link { link.hasHold = false } else { hasPromise = false }
+            if let link {
+                link.hasHold = false
+            } else {
+                hasPromise = false
+            }
             holds -= 1
             assert(holds >= 0 && claims >= 0)
             if losses == .all, canBeMarked { return .cancellationIsDue }
@@ -319,9 +336,13 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
 
     final var hasHandlersAway: Bool { locked { handlersAway > 0 } }
 
-    final func countHandlersAway(by change: Int32) { locked { handlersAway += change } }
+    final func countHandlersAway(by change: Int32) {
+        locked { handlersAway += change }
+    }
 
-    final func setQueued(_ isQueued: Bool) { locked { self.isQueued = isQueued } }
+    final func setQueued(_ isQueued: Bool) {
+        locked { self.isQueued = isQueued }
+    }
 
     // MARK: The resolver
 
@@ -331,10 +352,14 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
         return phase == .open ? waitingFor.producer : nil
     }
 
-    final func describeWork(as activity: Activity) { locked { editableProducer }?.activity = activity }
+    final func describeWork(as activity: Activity) {
+        locked { editableProducer }?.activity = activity
+    }
 
     /// Notes that the resolver's work is an async body. Call it before the box's promise is shared.
-    final func waitForBody(with awaits: Awaits) { locked { editableProducer }?.awaits = awaits }
+    final func waitForBody(with awaits: Awaits) {
+        locked { editableProducer }?.awaits = awaits
+    }
 
     /// Keeps `hook` for the box's cancellation and returns true, if the box is open and waits for its resolver.
     final func keep(_ hook: @escaping Producer.Hook, awaitingResolver: Bool) -> Bool {
@@ -342,7 +367,9 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     }
 
     /// Has a cancellation that marks this box go on into `group`. Call it before the box's promise is shared.
-    final func passCancellation(to group: CancellationGroup) { locked { editableProducer?.group = group } }
+    final func passCancellation(to group: CancellationGroup) {
+        locked { editableProducer?.group = group }
+    }
 
     /// Whether only the resolver can settle the box. Otherwise it is sealed, adopting, or marked and left to its ending.
     final var needsResolver: Bool { locked { waitingFor.needsResolver(in: phase) } }
@@ -386,13 +413,17 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     }
 
     /// Seals the box with the value of `other`, a box of the same type. A box of no type keeps none.
-    func fulfill(withValueOf other: AnyBox) -> Delivery { fulfill {} }
+    func fulfill(withValueOf other: AnyBox) -> Delivery {
+        fulfill {}
+    }
 
     // MARK: Draining
 
     /// Takes the oldest waiting links, or ends the drain if there are none. Only the drainer calls this.
     @inline(__always)
-    final func takeLinks() -> Delivery { fetch(locked { takeNextLinks() }) }
+    final func takeLinks() -> Delivery {
+        fetch(locked { takeNextLinks() })
+    }
 
     @inline(__always)
     private func takeNextLinks() -> NextLinks {

@@ -23,7 +23,9 @@ class StoringBox<Stored>: AnyBox, @unchecked Sendable {  // Sound: `stored` is w
 @usableFromInline @_fixed_layout
 final class Box<Value: Sendable>: StoringBox<Value?>, @unchecked Sendable {  // Sound: adds no state.
     @inlinable
-    init(origin: Origin) { super.init(nil, origin: origin) }
+    init(origin: Origin) {
+        super.init(nil, origin: origin)
+    }
 
     /// The value, or `nil` unless the box is fulfilled.
     @inlinable var value: Value? { isFulfilled ? stored : nil }

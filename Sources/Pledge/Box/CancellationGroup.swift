@@ -25,7 +25,13 @@ final class CancellationGroup: Lockable, @unchecked Sendable {  // Sound: the lo
             return !isClosed
         }
         guard isAdded else { return Cancellation.cancel(box) }
-        box.observe(claims: false) { [self] in locked { if member.isInLine { members.remove(member) } } }
+        box.observe(claims: false) { self.forget(member) }
+    }
+
+    private func forget(_ member: Member) {
+        locked {
+            if member.isInLine { members.remove(member) }
+        }
     }
 
     /// Closes the group, and gives its members in the order they were added. Only a walk calls this.

@@ -22,7 +22,9 @@ enum Drain {
     private static var maximumDepth: Int { 16 }
 
     @usableFromInline
-    static func run(from delivery: consuming Delivery) { if let first = consume delivery { run(.drain(first)) } }
+    static func run(from delivery: consuming Delivery) {
+        if let first = consume delivery { run(.drain(first)) }
+    }
 
     @inline(__always)
     static func run(_ job: consuming Job) {
@@ -56,7 +58,11 @@ enum Drain {
             current = link.fire()
             // The source stays draining until its link has fired, so that a newer link cannot overtake this one.
             if let sibling = link.takeSibling() ?? link.source.takeLinks() {
-                if current == nil { current = sibling } else { siblings.append(sibling) }
+                if current == nil {
+                    current = sibling
+                } else {
+                    siblings.append(sibling)
+                }
             }
         }
     }

@@ -44,7 +44,9 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
 
         override var awaiter: AnyBox? { join.isUndecided ? join.target : nil }
 
-        override func fire() -> Delivery { join.receive(self) }
+        override func fire() -> Delivery {
+            join.receive(self)
+        }
     }
 
     let target: AnyBox
@@ -79,7 +81,9 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     }
 
     /// The links of the first `limit` inputs, with `nil` for each that has arrived.
-    func links(limit: Int) -> [Link?] { locked { Array(inputs.prefix(limit)) } }
+    func links(limit: Int) -> [Link?] {
+        locked { Array(inputs.prefix(limit)) }
+    }
 
     /// Whether the inputs can be reached even if the target cannot, because the join may yet cancel them.
     var keepsInputs: Bool { cancelsLosers || locked { listener != nil } }

@@ -38,7 +38,9 @@ package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lo
 
     /// Called at most once: when the source is sealed, or when a cancellation has detached the link. It returns the first
     /// link of the box that it has sealed in turn, and does not fire that, which keeps the stack flat.
-    func fire() -> Delivery { nil }
+    func fire() -> Delivery {
+        nil
+    }
 
     /// Joins the source's links and returns true, or returns false if the caller must fire it now. The caller keeps the
     /// source's promise alive meanwhile.
@@ -52,7 +54,9 @@ package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lo
 
     /// Joins the source's links, or fires if its turn is now.
     @inline(__always)
-    final func attach() { if !lineUp() { Drain.run(.fire(self)) } }
+    final func attach() {
+        if !lineUp() { Drain.run(.fire(self)) }
+    }
 
     @inline(never)
     private func reportLateConsumer() {

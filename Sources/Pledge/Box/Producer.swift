@@ -8,8 +8,9 @@ final class Producer: Lockable, @unchecked Sendable {  // Sound: each variable n
 
     // The rest change only under the lock of the resolver's box, and not after that box is marked.
 
-    /// The first has a place of its own, which spares most producers an array.
-    private var hooks: (first: Hook?, others: [Hook]) = (nil, [])
+    /// The first hook has a property of its own, which spares most producers an array.
+    private var firstHook: Hook?
+    private var otherHooks: [Hook] = []
 
     /// Whether a marked box still waits for the resolver.
     private(set) var isAwaited: Bool = false
@@ -32,15 +33,19 @@ final class Producer: Lockable, @unchecked Sendable {  // Sound: each variable n
         set { locked { lockedAwaits = newValue } }
     }
 
-    var hasHooks: Bool { hooks.first != nil }
+    var hasHooks: Bool { firstHook != nil }
 
     func add(_ hook: @escaping Hook, awaitingResolver: Bool) {
-        if hooks.first == nil { hooks.first = hook } else { hooks.others.append(hook) }
+        if firstHook == nil {
+            firstHook = hook
+        } else {
+            otherHooks.append(hook)
+        }
         if awaitingResolver { isAwaited = true }
     }
 
     func runHooks() {
-        hooks.first?()
-        for hook in hooks.others { hook() }
+        firstHook?()
+        for hook in otherHooks { hook() }
     }
 }

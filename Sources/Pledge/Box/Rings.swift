@@ -36,7 +36,9 @@ extension AnyBox {
 
     /// Whether the box waits for itself, by a way of any length through boxes that `isIncluded` accepts.
     final func isInRing(of isIncluded: (AnyBox) -> Bool) -> Bool {
-        func included(_ box: AnyBox?) -> AnyBox? { box.map(isIncluded) == true ? box : nil }
+        func included(_ box: AnyBox?) -> AnyBox? {
+            box.map(isIncluded) == true ? box : nil
+        }
         return isOnCycle(self) { box, budget in
             box.consumers(limit: budget + 1, pastShields: true).map { included($0.link.awaiter) }
         } above: { box, budget in
@@ -47,10 +49,14 @@ extension AnyBox {
 
 extension Link {
     /// The ending of a link whose source was marked already, as it is when a walk has gone round a ring.
-    final func breakRingOfMarks() -> Delivery { breakRing(of: \.isMarked) }
+    final func breakRingOfMarks() -> Delivery {
+        breakRing(of: \.isMarked)
+    }
 
     /// The ending of a marked box that waits for a cleanup, which may be waiting for that box.
-    final func breakRingOfCleanup() -> Delivery { breakRing { _ in true } }
+    final func breakRingOfCleanup() -> Delivery {
+        breakRing { _ in true }
+    }
 
     private func breakRing(of isIncluded: (AnyBox) -> Bool) -> Delivery {
         guard !source.isSealed, awaiter?.isInRing(of: isIncluded) == true, source.detach(self) else { return nil }

@@ -15,10 +15,14 @@ extension AnyBox {
     }
 
     /// Seals the box with no outcome. Its links fire only to discard the boxes after it.
-    final func discard() -> Delivery { seal(as: .discarded, byResolver: false) { _ in } }
+    final func discard() -> Delivery {
+        seal(as: .discarded, byResolver: false) { _ in }
+    }
 
     @usableFromInline
-    final func awaitResolver() { begin(waitingFor: .bareResolver) }
+    final func awaitResolver() {
+        begin(waitingFor: .bareResolver)
+    }
 
     /// Keeps `hook` to run when the box is marked, or runs it now if it has been.
     final func addCancellationHook(_ hook: @escaping Producer.Hook, awaitingResolver: Bool) {

@@ -46,7 +46,9 @@ struct Call<Input, Output>: Sendable {
     }
 
     @inlinable
-    func callAsFunction(_ input: Input) throws -> Output { try closure(input) }
+    func callAsFunction(_ input: Input) throws -> Output {
+        try closure(input)
+    }
 }
 
 /// A `Call` whose types only the step's body knows.
@@ -104,7 +106,11 @@ final class Step: Link, @unchecked Sendable {  // Sound: adds only constants.
     @inline(__always)
     private func run(mayHop: Bool) -> Delivery {
         let isMarked = target.isMarked
-        if isMarked { source.rejection?.excuse() } else if source.phase == .discarded { return target.discard() }
+        if isMarked {
+            source.rejection?.excuse()
+        } else if source.phase == .discarded {
+            return target.discard()
+        }
         let rejection = isMarked ? .cancellation : source.rejection
         if !trigger.covers(rejection, isMarked: isMarked) {
             // The body passes a value on without calling the closure.

@@ -60,5 +60,3 @@ package final class Locked<State>: Lockable, @unchecked Sendable {  // Sound: ca
         return other
     }
 }
-
-package typealias Lock = Locked

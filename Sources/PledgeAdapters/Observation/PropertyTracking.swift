@@ -18,7 +18,7 @@ enum PropertyTracking {
         let willChange: Promise<Void>
     }
 
-    private static let registrations: Lock<[Key: Registration]> = Lock([:])
+    private static let registrations: Locked<[Key: Registration]> = Locked([:])
 
     /// Gives a shielded promise that is fulfilled just before the next write, on the writing thread, and is abandoned
     /// if the object is freed first.

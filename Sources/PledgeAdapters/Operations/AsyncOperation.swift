@@ -20,7 +20,7 @@ open class AsyncOperation: Operation, @unchecked Sendable {  // Sound: the phase
         case ready, aboutToExecute, executing, aboutToFinish, finished
     }
 
-    private let phase: Lock<Phase> = Lock(.ready)
+    private let phase: Locked<Phase> = Locked(.ready)
 
     /// Always true.
     public final override var isAsynchronous: Bool { true }

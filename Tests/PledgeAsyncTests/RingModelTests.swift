@@ -10,6 +10,8 @@ private struct Package {
     let delay: Int
     let timeout: Int?
     let hasCleanup: Bool
+    let hasResource: Bool
+    let hasScope: Bool
 
     /// `nil` stands for a download that is slow to stop.
     let dependencies: [Int?]
@@ -19,6 +21,8 @@ private struct Package {
         delay = Int.random(in: 1...3, using: &random)
         timeout = Bool.random(using: &random) ? Int.random(in: 2...12, using: &random) : nil
         hasCleanup = Bool.random(using: &random)
+        hasResource = Int.random(in: 0..<3, using: &random) == 0
+        hasScope = Int.random(in: 0..<3, using: &random) == 0
         dependencies = (0..<Int.random(in: 1...3, using: &random)).map { _ in
             Bool.random(using: &random) ? nil : Int.random(in: 0..<count, using: &random)
         }
@@ -41,7 +45,14 @@ private final class Installer: Sendable {
     func load(_ key: Int?) -> Promise<Void> {
         guard let key else { return Promise { await self.working { await linger(5) } } }
         let package = packages[key]
-        return flight.run(key) { package.isAsync ? Promise { try await self.body(of: package) } : chain(of: package) }
+        return flight.run(key) {
+            if package.isAsync { return Promise { try await self.body(of: package) } }
+            let scoped: @Sendable () -> Promise<Void> = {
+                package.hasScope ? withCancellationScope { _ in self.chain(of: package) } : self.chain(of: package)
+            }
+            return package.hasResource
+                ? withResource(acquire: { Promise() }, release: { Guarantee() }, scoped) : scoped()
+        }
     }
 
     private func chain(of package: Package) -> Promise<Void> {
@@ -55,11 +66,18 @@ private final class Installer: Sendable {
 
     private func body(of package: Package) async throws {
         try await working {
-            try await withTimeout(package.timeout.map { .seconds($0) }) {
-                try await rest(package.delay)
-                _ = try await package.dependencies.map(concurrently: package.hasCleanup ? 1 : 3) {
-                    try await load($0).async()
-                }
+            guard package.hasResource else { return try await loadDependencies(of: package) }
+            try await withResource(open: {}, close: { _ in await linger(1) }) {
+                try await loadDependencies(of: package)
+            }
+        }
+    }
+
+    private func loadDependencies(of package: Package) async throws {
+        try await withTimeout(package.timeout.map { .seconds($0) }) {
+            try await rest(package.delay)
+            _ = try await package.dependencies.map(concurrently: package.hasCleanup ? 1 : 3) {
+                try await load($0).async()
             }
         }
     }
@@ -74,8 +92,8 @@ private final class Installer: Sendable {
 /// `PLEDGE_RING_SEEDS` sets how many graphs are tried.
 @Suite(.strict) struct RingModelTests {
     @available(macOS 15, *)
-    @Test func aLoadEndsExactlyWhenItsWorkHasStoppedWhateverDependsOnWhat() async {
-        let count = ProcessInfo.processInfo.environment["PLEDGE_RING_SEEDS"].flatMap(UInt64.init) ?? 200
+    @Test func aLoadEndsAndItsWorkStopsWhateverDependsOnWhat() async {
+        let count = ProcessInfo.processInfo.environment["PLEDGE_RING_SEEDS"].flatMap(UInt64.init) ?? 500
         for seed in 0..<count { await play(seed: seed) }
     }
 
@@ -90,7 +108,11 @@ private final class Installer: Sendable {
             await clock.advance(by: .seconds(Int.random(in: 1...15, using: &random)))
             install.cancel()
             await clock.advance(by: .seconds(3_600))
-            #expect(busyAtTheEnd.elements == [0], "seed \(seed): \(installer.packages)")
+            #expect(busyAtTheEnd.count == 1, "seed \(seed): \(installer.packages)")
+            // To end a ring through a resource or a scope, something must stop waiting for its end.
+            if !installer.packages.contains(where: { $0.hasResource || $0.hasScope }) {
+                #expect(busyAtTheEnd.elements == [0], "seed \(seed): \(installer.packages)")
+            }
             #expect(installer.busyCount.withLock { $0 } == 0, "seed \(seed)")
         }
     }

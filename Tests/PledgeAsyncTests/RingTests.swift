@@ -93,6 +93,100 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
+    @Test func aBodyWhoseAwaitIsRefusedCarriesOn() async {
+        await withVirtualTime { clock in
+            let own = Recorder<Promise<Int>>()
+            let body = Promise {
+                try await rest(1)
+                return (try? await own.elements[0].async()) ?? 7
+            }
+            own.record(body)
+            await clock.advance(by: .seconds(1))
+            #expect(own.elements[0].value == 7)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aRingIsRefusedAmongManyOtherAwaits() async {
+        await withVirtualTime { clock in
+            let flight = SingleFlight<Int, Int>()
+            @Sendable func load(_ key: Int) async throws -> Int {
+                try await flight.value(for: key) {
+                    if key == 0 { return try await (1...200).map(concurrently: 200, load)[0] }
+                    try await rest(key == 16 ? 1 : 100)
+                    return try await load(0)
+                }
+            }
+            for _ in 0..<10 {
+                let caller = Call { try await load(0) }
+                await clock.advance(by: .seconds(1))
+                #expect(caller.promiseError == .returnedSelf)
+            }
+        }
+    }
+
+    @Test(.heavy, arguments: [false, true]) func manyNestedBodiesAreCancelledInLinearTime(areAllInAScope: Bool) async {
+        let scope = CancellationScope()
+        let work = Work<Void>()
+        let innermost = Recorder<Void>()
+        @Sendable func nest(_ depth: Int) -> Promise<Void> {
+            let body = Promise<Void> {
+                if depth == 0 { innermost.record(()) }
+                try await (depth == 0 ? work.promise : nest(depth - 1)).async()
+            }
+            return areAllInAScope ? body.cancelled(with: scope) : body
+        }
+        // A search of the whole nest from each body would take longer than the test may.
+        let outermost = nest(20_000).cancelled(with: scope)
+        await innermost.elements(awaiting: 1)
+        scope.cancel()
+        await #expect(throws: CancellationError.self) { try await outermost.async() }
+        #expect(work.stopCount == 1)
+    }
+
+    @available(macOS 15, *)
+    @Test func cancellingEndsARingThroughACleanup() async {
+        await withVirtualTime { clock in
+            let own = Recorder<Promise<Void>>()
+            let body = Promise {
+                try await rest(1)
+                try await Promise().ensureThen { own.elements[0].recover { _ in } }.async()
+            }
+            own.record(body)
+            await clock.advance(by: .seconds(1))
+            body.cancel()
+            await clock.advance(by: .zero)
+            #expect(body.endedInCancellation)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func aTimeoutEndsARingThroughWhatIsNeverCancelled(isClosing: Bool) async {
+        await withVirtualTime { clock in
+            let flight = SingleFlight<String, Int>()
+            @Sendable func page() async throws -> Int {
+                try await flight.value(for: "page") { try await withTimeout(.seconds(5)) { try await preview() } }
+            }
+            @Sendable func preview() async throws -> Int {
+                try await flight.value(for: "preview") {
+                    try await rest(1)
+                    return try await withResource {
+                        if !isClosing { _ = try? await page() }
+                    } close: { _ in
+                        await linger(1)
+                        if isClosing { _ = try? await page() }
+                    } _: {
+                        try await Promise<Int>.never.async()
+                    }
+                }
+            }
+            let caller = Call(page)
+            await clock.advance(by: .seconds(6))
+            #expect(caller.promiseError == .timedOut)
+        }
+    }
+
+    @available(macOS 15, *)
     @Test func aHandlerThatWouldCloseARingThroughABodyIsRejected() async {
         await withVirtualTime { clock in
             let bodies = Recorder<Promise<Int>>()

@@ -1,4 +1,4 @@
-import Pledge
+import PledgeAsync
 import TestSupport
 import Testing
 
@@ -61,7 +61,7 @@ extension Races {
             }
         }
 
-        @Test func promisesThatAdoptEachOtherAtOnceEndAtTheLatestOnCancel() async throws {
+        @Test func promisesThatAdoptEachOtherAtOnceAreRefused() async throws {
             try await contest { stage in
                 let works = [Work<Token>(), Work<Token>()]
                 let ring = Watched<[Promise<Token>]>([])
@@ -70,10 +70,52 @@ extension Races {
                 }
                 return Round({ works[0].resolver.fulfill(stage.token()) }, { works[1].resolver.fulfill(stage.token()) })
                 {
-                    ring.value[0].cancel()
                     for promise in ring.value {
-                        try require(promise.ending, isAmong: .cancelled, Ending(.failure(PromiseError.returnedSelf)))
+                        try require(promise.ending, isAmong: Ending(.failure(PromiseError.returnedSelf)))
                     }
+                }
+            }
+        }
+
+        /// The second member is a handler in one round, and an async body in the next.
+        @Test func aRingThatAnAwaitClosesAtTheSameMomentIsRefused() async throws {
+            try await contest { stage in
+                let gates = [Work<Void>(), Work<Void>()]
+                let ring = Watched<[Promise<Token>]>([])
+                let seen = Watched<[Ending]>([])
+                for (index, gate) in gates.enumerated() {
+                    let other: @Sendable () -> Promise<Token> = { ring.value[1 - index] }
+                    let member =
+                        index == 1 && stage.choose(true, false)
+                        ? gate.promise.then(on: nil, other) : gate.promise.asyncMap { try await other().async() }
+                    ring.append(member)
+                    stage.observe(member, into: seen)
+                }
+                return Round(gates[0].resolver.fulfill_, gates[1].resolver.fulfill_) {
+                    let refusal = Ending(.failure(PromiseError.returnedSelf))
+                    try require(try seen.wait("both to end") { $0.count == 2 }, isAmong: [refusal, refusal])
+                }
+            }
+        }
+
+        @Test func aRingOfAsyncBodiesThatIsCancelledAtBothEndsHasAnEnd() async throws {
+            try await contest(mayReport: [.lateConsumer]) { stage in
+                let ring = Watched<[Promise<Token>]>([])
+                let gate = Guarantee<Void>.pending()
+                let endCount = Watched(0)
+                for index in 0..<2 {
+                    let member = Promise { [gate = gate.guarantee, token = stage.token()] in
+                        await gate.async()
+                        async let other = ring.value[1 - index].async()
+                        _ = try await other
+                        return token
+                    }
+                    ring.append(member.onEnded { endCount.update { $0 += 1 } })
+                }
+                gate.resolve(())
+                let members = ring.value
+                return Round(members[0].cancel, members[1].cancel) {
+                    try endCount.wait("both to end") { $0 == 2 }
                 }
             }
         }

@@ -52,15 +52,18 @@ extension AnyBox {
     @usableFromInline
     final func adopt(_ inner: AnyBox, releasing promise: inout AnyObject?) -> Delivery {
         if inner.isFulfilled, inner.hasEnded, inner.isReadable { return fulfill(withValueOf: inner) }
-        if !inner.isSealed, inner.isShortlyBelow(self) {
-            return reject(Rejection(PromiseError.returnedSelf, at: origin))
-        }
+        if !inner.isSealed, inner.isShortlyBelow(self) { return reject(ringRefusal) }
         let link = inner.isSealed ? Adoption(of: inner, by: self) : collapse(toward: inner)
         guard withExtendedLifetime(promise, { link.lineUp() }) else { return link.fire() }
         promise = nil
         link.target.follow(link, as: .link(link))
-        return nil
+        // Another thread may have added the rest of a ring meanwhile, and looked before this link was in.
+        guard inner.isShortlyBelow(link.target), inner.detach(link) else { return nil }
+        inner.releaseHold(of: link)
+        return link.target.reject(ringRefusal)
     }
+
+    private var ringRefusal: Rejection { Rejection(PromiseError.returnedSelf, at: origin) }
 
     /// Like `adopt`, but does not pass cancellation on to `inner`.
     @usableFromInline
@@ -88,8 +91,9 @@ extension AnyBox {
         while let relay = box.onlyObserver as? Adoption, relay.target.stopWaiting(for: relay) {
             shortcut = relay.shortcut.continued(through: box.stop(between: relay.target, and: inner), by: shortcut)
             if let remainder = box.exchangeRemainder(for: nil), !remainder.isSealed { relay.target.outlast(remainder) }
-            // This gives the relay, which must not fire. A queue that has kept the box may just have added an observer.
+            // This gives the relay, which must not fire.
             _ = box.discard()
+            // A limiter keeps a job's box without its promise, and may just have begun to observe it.
             Drain.run(from: box.takeLinks())
             box = relay.target
         }

@@ -2,7 +2,7 @@
 extension AnyBox: Traced {
     final var snapshot: Snapshot {
         let (upstream, label, isQueued) = notes
-        let sources = upstream.waits(limit: .max).compactMap { $0 }.map {
+        let sources = waits(limit: .max).compactMap { $0 }.map {
             Snapshot.Source(box: $0.source, number: (($0 as? Join.Input)?.index ?? 0) + 1)
         }
         return Snapshot(label: label, wait: upstream.wait, sources: sources, isQueued: isQueued)

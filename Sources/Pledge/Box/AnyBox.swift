@@ -87,6 +87,9 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     /// Whether the box is past being wanted: sealed, marked, or a guarantee that would be marked if its work could stop.
     final var isWindingDown: Bool { locked { phase != .open || (losses == .all && !hasPromise) } }
 
+    /// False if the box is sealed, or is sure to have no links.
+    final var hasLinks: Bool { locked { !isSealed && (slot != nil || usesList) } }
+
     final var upstream: Upstream { locked { waitingFor } }
 
     /// Up to `limit` of the links that the box waits for, with `nil` for each whose wait is over.

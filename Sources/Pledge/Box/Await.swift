@@ -44,7 +44,8 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
 ///
 /// A task inherits its async body from the task that made it, and Swift does not say whether that one waits for it. So
 /// an await is *sure* to hold its body up only in the body's own task, or in one that Pledge has made. Any other
-/// counts as the body's only once it is cancelled, when the worst that a mistake can do is to let it leave sooner.
+/// counts as the body's only once it is cancelled, when the worst that a mistake can do is to let a
+/// cancelled await return before its work has stopped. The body still does not end before that.
 package final class Await: Observer, @unchecked Sendable {  // Sound: adds only constants.
     private let awaits: Awaits?
 
@@ -69,23 +70,30 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
         return super.fire()
     }
 
-    /// Whether the source can only settle after the body has. The await is listed by now, so of two that close a ring
-    /// at once, at least one sees it.
-    package var closesRing: Bool { awaiter.map(source.isShortlyBelow) == true }
+    /// Cancels the source and returns true, if that can only settle after the body has. The await is listed by now, so of
+    /// two threads that close a ring at once, one sees it.
+    package func refuseRing() -> Bool {
+        guard let box = awaiter, source.isShortlyBelow(box) else { return false }
+        // The source may have the last claim on the body's box, which must carry on to throw the refusal.
+        let hasClaim = box.borrowClaim()
+        defer { if hasClaim { box.returnClaim() } }
+        cancel(on: nil)
+        return true
+    }
 
     /// Cancels the source, which must be the await's own. It is marked now, and settled on `dispatcher` if there is one.
     package func cancel(on dispatcher: (any Dispatcher)?) {
         guard let awaits else { return source.cancel(on: dispatcher) }
-        // Each cancelled await is listed again just before its own search. So a search finds only those that have had
-        // theirs, and cancelling many nested bodies at once does not search them all again and again.
+        // The await is hidden from searches until its own. If many nested bodies are cancelled at once, each search then
+        // covers only those that have been searched before it, and the last await of a ring is the one to find it.
         awaits.remove(self)
-        Cancellation.cancel(source, settlingOn: dispatcher, endingWith: leaveRingOfMarks)
+        Cancellation.cancel(source, settlingOn: dispatcher, endingWith: leaveRing)
     }
 
     /// A cancelled await waits for the work to stop, unless that work is waiting for the await's own body to stop.
-    private func leaveRingOfMarks() -> Delivery {
+    private func leaveRing() -> Delivery {
         awaits?.add(self)
-        if source.isInRing(of: \.isMarked), source.detach(self) { return fire() }
+        if source.isInRing(of: \.waitsForAllSources), source.detach(self) { return fire() }
         if !source.isAwaited(by: self) { awaits?.remove(self) }
         return nil
     }

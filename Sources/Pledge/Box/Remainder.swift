@@ -17,8 +17,11 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
         override var awaiter: AnyBox? { whole }
 
         override func fire() -> Delivery {
+            // The next part is listed before this one goes, so that a search finds the work by one or the other.
+            let delivery = whole.attachPart(to: source.remainder)
             whole.forget(self)
-            return whole.attachPart(to: source.remainder)
+            if source.remainder != nil { whole.leaveRings() }
+            return delivery
         }
     }
 
@@ -46,6 +49,11 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
 
     /// Has the remainder wait until `box` has ended, unless the remainder is over already.
     package func add(_ box: AnyBox) {
+        addPart(for: box)
+        if !box.hasEnded { leaveRings() }
+    }
+
+    private func addPart(for box: AnyBox) {
         guard !box.hasEnded, reopen() else { return }
         Drain.run(from: attachPart(to: box.isSealed ? box.remainder : box))
     }
@@ -59,13 +67,7 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
         guard let box else { return countDown() }
         let part = Part(box, of: self)
         locked { parts[ObjectIdentifier(part)] = part }
-        guard part.lineUp() else { return part.fire() }
-        // A loser that waits for its own join inherits the very remainder that waits for it. Then this one waits directly
-        // for the work that the other stands for. The part is in by now, so of two that close a ring, one sees it.
-        guard box is Remainder, isInRing(of: { $0 is Remainder }), box.detach(part) else { return nil }
-        forget(part)
-        for work in pendingWork(behind: box) { add(work) }
-        return countDown()
+        return part.lineUp() ? nil : part.fire()
     }
 
     /// The caller holds `part`, so this is not its last release.
@@ -73,13 +75,33 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
         locked { parts[ObjectIdentifier(part)] = nil }
     }
 
-    /// The pending boxes that `other` waits for, directly or through remainders other than this one.
-    private func pendingWork(behind other: AnyBox) -> [AnyBox] {
+    /// Stops waiting for each box that waits for this remainder, and waits for the other work behind that box instead.
+    ///
+    /// That happens when a ring is cancelled: a loser inherits the remainder that waits for it, or waits for a resource's
+    /// release, which waits for that loser. Call it after adding a link to or from the remainder: then of two threads that
+    /// close a ring at once, one sees it.
+    package func leaveRings() {
+        while hasLinks, isInRing(of: \.waitsForAllSources) {
+            let waiters = allWaiters
+            let inRing = locked { Array(parts.values) }.filter { waiters[ObjectIdentifier($0.source)] != nil }
+            let detached = inRing.filter { $0.source.detach($0) }
+            // Otherwise another thread has them, and searches again when it has replaced them.
+            guard !detached.isEmpty else { return }
+            for part in detached {
+                for work in otherWork(behind: part.source, past: waiters) { addPart(for: work) }
+                forget(part)
+                close()
+            }
+        }
+    }
+
+    /// The pending boxes that `start` waits for, directly or through `waiters`, and that are not among those.
+    private func otherWork(behind start: AnyBox, past waiters: [ObjectIdentifier: AnyBox]) -> [AnyBox] {
         var work: [AnyBox] = []
-        _ = search(from: other, budget: .max) { box in
+        _ = search(from: start, budget: .max) { box in
             if box === self { return [] }
-            if box is Remainder { return box.waits(limit: .max).map { $0?.source } }
             if box.isSealed { return [box.remainder] }
+            if waiters[ObjectIdentifier(box)] != nil { return box.waits(limit: .max).map { $0?.source } }
             work.append(box)
             return []
         }

@@ -5,7 +5,7 @@ extension AnyBox {
     private static var reach: Int { 100 }
 
     /// Whether `box` is this one, or lies a short way above it, so that this one cannot settle first. No such way passes
-    /// a join, which another input may decide, or an await that a timeout or a cancellation is going to end.
+    /// a join, which another input may decide, or an await that a timeout has yet to end.
     final func isShortlyBelow(_ box: AnyBox) -> Bool {
         var next: AnyBox? = self
         var branches: [Await] = []
@@ -15,12 +15,21 @@ extension AnyBox {
             switch current.upstream {
             case .link(let link) where !current.isMarked || link.source.isAwaited(by: link): next = link.source
             case .cleanup(let link) where current.isMarked: next = link.source
-            case .producer(let producer) where !current.isMarked:
-                branches += producer.awaits?.links(limit: 8).filter { !$0.hasDeadline && !$0.source.isMarked } ?? []
+            case .producer(let producer):
+                let awaits = producer.awaits?.links(limit: AnyBox.reach - branches.count) ?? []
+                branches += awaits.filter(\.isSureToWait)
             default: break
             }
         }
-        return false
+        // A body may await so much at once that the way down is the shorter search.
+        return !branches.isEmpty && box.isShortlyAbove(self)
+    }
+
+    private func isShortlyAbove(_ box: AnyBox) -> Bool {
+        search(from: self, budget: AnyBox.reach) { current in
+            guard current !== box else { return nil }
+            return current.consumers(limit: 8, pastShields: true).map(\.link).filter(\.isSureToWait).map(\.awaiter)
+        } == .stopped
     }
 
     /// Whether no way down the claims on this box ever reaches the end of a chain, so that only a ring wants its outcome.
@@ -32,6 +41,22 @@ extension AnyBox {
             let isWanted = claimants.isEmpty || claimants.contains { $0 == nil } || consumers.count >= 8
             return isWanted ? nil : claimants
         } == .exhausted
+    }
+
+    /// False for an open join, which any one input may decide.
+    final var waitsForAllSources: Bool {
+        guard case .join = upstream else { return true }
+        return isMarked
+    }
+
+    /// This box, and every box that cannot settle before it.
+    final var allWaiters: [ObjectIdentifier: AnyBox] {
+        var waiters: [ObjectIdentifier: AnyBox] = [:]
+        _ = search(from: self, budget: .max) { box in
+            waiters[ObjectIdentifier(box)] = box
+            return box.consumers(limit: .max, pastShields: true).compactMap(\.link.awaiter).filter(\.waitsForAllSources)
+        }
+        return waiters
     }
 
     /// Whether the box waits for itself, by a way of any length through boxes that `isIncluded` accepts.
@@ -48,6 +73,12 @@ extension AnyBox {
 }
 
 extension Link {
+    /// Whether the link's awaiter cannot go on without its source.
+    fileprivate var isSureToWait: Bool {
+        guard let wait = self as? Await else { return !(self is Join.Input) }
+        return !wait.hasDeadline || source.isMarked
+    }
+
     /// The ending of a link whose source was marked already, as it is when a walk has gone round a ring.
     final func breakRingOfMarks() -> Delivery {
         breakRing(of: \.isMarked)
@@ -59,7 +90,8 @@ extension Link {
     }
 
     private func breakRing(of isIncluded: (AnyBox) -> Bool) -> Delivery {
-        guard !source.isSealed, awaiter?.isInRing(of: isIncluded) == true, source.detach(self) else { return nil }
+        guard !source.isSealed, let awaiter, awaiter.isInRing(of: isIncluded), source.detach(self) else { return nil }
+        awaiter.outlast(source)
         return fireDetached()
     }
 }

@@ -5,7 +5,10 @@ struct Inputs {
     @usableFromInline var boxes: [AnyBox] = []
 
     @inlinable
-    init() {}
+    init(count: Int = 0) {
+        promises.reserveCapacity(count)
+        boxes.reserveCapacity(count)
+    }
 
     /// Adds an input, and returns its box for reading the outcome later. Keeping the promise instead would make it seem
     /// to be in a user's hands.

@@ -63,7 +63,7 @@ public func race<T>(
 @inlinable
 func first<U: Thenable>(of thenables: [U], anyOutcome: Bool, losers: Losers, origin: Origin) -> Promise<U.T> {
     if thenables.isEmpty { return Promise(error: PromiseError.badInput, origin: origin) }
-    var inputs = Inputs()
+    var inputs = Inputs(count: thenables.count)
     for thenable in thenables { _ = inputs.add(thenable) }
     return inputs.join(losers: losers, origin: origin) { input, _ in
         input.isFulfilled || (anyOutcome && input.rejection?.isAbandonment == false)

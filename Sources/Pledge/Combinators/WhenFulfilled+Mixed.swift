@@ -6,7 +6,7 @@
 public func when(
     fulfilled thenables: [any Thenable], losers: Losers = .keepRunning, file: StaticString = #fileID, line: UInt = #line
 ) -> Promise<[any Sendable]> {
-    var inputs = Inputs()
+    var inputs = Inputs(count: thenables.count)
     let readers = thenables.map { inputs.addErased($0) }
     return inputs.all(failsFast: true, losers: losers, origin: Origin(.when, file: file, line: line)) {
         readers.map { $0() }

@@ -14,7 +14,7 @@ public func when<U: Thenable>(
 public func when<U: Thenable<Void>>(
     fulfilled thenables: [U], losers: Losers = .keepRunning, file: StaticString = #fileID, line: UInt = #line
 ) -> Promise<Void> {
-    var inputs = Inputs()
+    var inputs = Inputs(count: thenables.count)
     for thenable in thenables { _ = inputs.add(thenable) }
     return inputs.all(failsFast: true, losers: losers, origin: Origin(.when, file: file, line: line)) {}
 }
@@ -64,7 +64,7 @@ func tuple<each U: Thenable>(
 
 @inlinable
 func allValues<U: Thenable>(of thenables: [U], losers: Losers, origin: Origin) -> Promise<[U.T]> {
-    var inputs = Inputs()
+    var inputs = Inputs(count: thenables.count)
     let boxes = thenables.map { inputs.add($0) }
     return inputs.all(failsFast: true, losers: losers, origin: origin) { boxes.map { $0.settledValue } }
 }

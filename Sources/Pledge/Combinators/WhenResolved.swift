@@ -6,7 +6,7 @@
 public func when<U: Thenable>(
     resolved thenables: [U], file: StaticString = #fileID, line: UInt = #line
 ) -> Guarantee<[Result<U.T, any Error>]> {
-    var inputs = Inputs()
+    var inputs = Inputs(count: thenables.count)
     let boxes = thenables.map { inputs.add($0) }
     return inputs.allResolved(origin: Origin(.whenResolved, file: file, line: line)) { boxes.map { $0.settledResult } }
 }

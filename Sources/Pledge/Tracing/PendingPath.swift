@@ -63,7 +63,9 @@ struct PendingPath {
         case .resolver:
             append(PendingPath.ownFrame(at: origin, snapshot), at: origin)
             let place = source.box.origin
-            if !place.isSamePlace(as: origin) { append(Frame("await", "an await", at: place), at: place) }
+            if !place.isSamePlace(as: origin), !place.isInLibrary {
+                append(Frame("await", "an await", at: place), at: place)
+            }
         case .step, .timer, .never:
             break
         }

@@ -65,6 +65,23 @@ private enum AwaitKind {
 
     /// Cancellable, and able to refuse a ring with an error.
     case throwing
+
+    /// For the end of this remainder. It cannot be cancelled, so in a ring it is the remainder that gives way.
+    case end(Remainder)
+
+    var isThrowing: Bool { if case .throwing = self { true } else { false } }
+
+    var isCancellable: Bool { if case .cancellable = self { true } else { isThrowing } }
+}
+
+extension Remainder {
+    /// Suspends until the work has stopped, even in a cancelled task. Traces call the wait `name`.
+    func waitForEnd(
+        called name: String, file: StaticString, line: UInt, isolation: isolated (any Actor)? = #isolation
+    ) async {
+        let end = end(called: name, file: file, line: line)
+        if end.isPending { await end.asPromise().anyBox.settling(as: .end(self)) }
+    }
 }
 
 extension AnyBox {
@@ -84,13 +101,13 @@ extension AnyBox {
             if !self.isFulfilled { onFailure?() }
             handoff.put(())
         }
-        let closesRing = kind == .throwing && link.closesRing
-        if closesRing { link.cancel(on: nil) }
+        let closesRing = kind.isThrowing && link.refuseRing()
+        if case .end(let remainder) = kind { remainder.leaveRings() }
         if let clock = virtualTimekeeper.flatMap({ $0 as? any AwaitWatcher }) {
             // The clock must not take a wait that is over already for one that lets it move.
             let releaseClock = holdVirtualTime()
             let endWait = clock.beginAwait(
-                { (traced ?? self).trace }, cancel: kind == .uncancellable ? nil : { @Sendable in link.cancel(on: nil) }
+                { (traced ?? self).trace }, cancel: kind.isCancellable ? { @Sendable in link.cancel(on: nil) } : nil
             )
             handoff.whenReady(endWait)
             releaseClock?()
@@ -99,13 +116,13 @@ extension AnyBox {
         // one only marks: two cancelled tasks whose hooks settle each other's promises would otherwise deadlock.
         await withTaskCancellationHandler(
             operation: { await handoff.take(isolation: isolation) },
-            onCancel: { if kind != .uncancellable { link.cancel(on: SystemTimekeeper.shared) } }, isolation: isolation)
+            onCancel: { if kind.isCancellable { link.cancel(on: SystemTimekeeper.shared) } }, isolation: isolation)
         leaveRemainderToBody()
         return closesRing
     }
 
     /// The async body that has awaited this box does not end before what the box has left stopping.
     fileprivate func leaveRemainderToBody() {
-        if isSealed, !hasEnded { AsyncBody.current?.outlast(self) }
+        if !hasEnded { AsyncBody.current?.outlast(self) }
     }
 }

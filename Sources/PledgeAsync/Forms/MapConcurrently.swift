@@ -80,6 +80,6 @@ private nonisolated(nonsending) func runJob<Output>(
     try Task.checkCancellation()
     var stopping: Remainder?
     let output = try await AsyncBody(isSure: isSure).run(on: #isolation, job) { stopping = $0 }
-    await stopping?.end(called: "the end of a job's work", file: file, line: line).async()
+    await stopping?.waitForEnd(called: "the end of a job's work", file: file, line: line)
     return output
 }

@@ -41,7 +41,7 @@ public func withResource<Resource, Output>(
     } catch {
         result = .failure(error)
     }
-    await stopping?.end(called: "the end of a resource's use", file: file, line: line).async()
+    await stopping?.waitForEnd(called: "the end of a resource's use", file: file, line: line)
     try await withoutCancellation(on: isolation) {
         await AsyncBody().run(on: isolation) {
             _ = isolation

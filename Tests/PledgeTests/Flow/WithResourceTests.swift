@@ -69,7 +69,8 @@ import Testing
         let result = borrow(shieldsUse: true)
         shop.finish(acquiring)
         result.cancel()
-        #expect(result.trace.frames.last?.name == "the end of a resource's use")
+        #expect(result.trace.names == ["the end of a resource's use"] && result.trace.kinds.last == "resolver")
+        #expect(result.trace.frames.last?.file == "PledgeTests/Workshop.swift")
         shop.finish(using)
     }
 

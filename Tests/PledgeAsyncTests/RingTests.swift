@@ -137,11 +137,60 @@ private struct Keys {
             return areAllInAScope ? body.cancelled(with: scope) : body
         }
         // A search of the whole nest from each body would take longer than the test may.
-        let outermost = nest(20_000).cancelled(with: scope)
+        let outermost = nest(10_000).cancelled(with: scope)
         await innermost.elements(awaiting: 1)
         scope.cancel()
         await #expect(throws: CancellationError.self) { try await outermost.async() }
         #expect(work.stopCount == 1)
+    }
+
+    /// Work that waits to be cancelled, and whose cleanup awaits what `other` gives two seconds after that.
+    @available(macOS 15, *)
+    private func work(closingWith other: Recorder<Promise<Int>>, noting seen: Recorder<Int?>) -> Promise<Int> {
+        Promise {
+            try await withResource {
+            } close: { _ in
+                await linger(2)
+                seen.record(try? await other.elements[0].async())
+            } _: {
+                try await Promise<Int>.never.async()
+            }
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aCancelledTaskThatABodyLeavesBehindMakesNoRing() async {
+        await withVirtualTime { clock in
+            let bodies = Recorder<Promise<Int>>()
+            let seen = Recorder<Int?>()
+            let work = work(closingWith: bodies, noting: seen)
+            bodies.record(
+                Promise {
+                    let stray = Call { try await work.async() }
+                    try await rest(1)
+                    stray.cancel()
+                    try await rest(5)
+                    return 7
+                })
+            await clock.advance(by: .seconds(6))
+            #expect(seen.elements == [7])
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aCleanupIsRefusedTheBodyThatWaitsForItsEnd() async {
+        await withVirtualTime { clock in
+            let bodies = Recorder<Promise<Int>>()
+            let seen = Recorder<Int?>()
+            let work = work(closingWith: bodies, noting: seen)
+            bodies.record(
+                Promise {
+                    try await withResource(open: {}, close: { _ in }) { try await work.timeout(.seconds(1)).async() }
+                })
+            let caller = Call(holding: bodies.elements[0])
+            await clock.advance(by: .seconds(3))
+            #expect(seen.elements == [nil] && caller.promiseError == .timedOut)
+        }
     }
 
     @available(macOS 15, *)

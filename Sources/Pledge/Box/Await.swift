@@ -49,6 +49,8 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
 package final class Await: Observer, @unchecked Sendable {  // Sound: adds only constants.
     private let awaits: Awaits?
 
+    let isSure: Bool
+
     /// Whether a timeout inside the body will end the wait, so that a ring through it ends by itself.
     let hasDeadline: Bool
 
@@ -57,6 +59,7 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
         _ source: AnyBox, among awaits: Awaits?, isSure: Bool, hasDeadline: Bool, resume: @escaping @Sendable () -> Void
     ) {
         self.awaits = awaits
+        self.isSure = isSure
         self.hasDeadline = hasDeadline
         super.init(of: source, claims: true, resume)
         if isSure { awaits?.add(self) }
@@ -84,7 +87,7 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
     /// Cancels the source, which must be the await's own. It is marked now, and settled on `dispatcher` if there is one.
     package func cancel(on dispatcher: (any Dispatcher)?) {
         guard let awaits else { return source.cancel(on: dispatcher) }
-        // The await is hidden from searches until its own. If many nested bodies are cancelled at once, each search then
+        // The await is hidden from searches until its own search begins. If many nested bodies are cancelled at once, each search then
         // covers only those that have been searched before it, and the last await of a ring is the one to find it.
         awaits.remove(self)
         Cancellation.cancel(source, settlingOn: dispatcher, endingWith: leaveRing)

@@ -6,8 +6,11 @@
 /// A new remainder is *open*, so that parts can be added, until `close()`.
 package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock guards the variables.
     /// Waits for one box to end. It has no claim: the box is stopping anyway.
-    private final class Part: Link, @unchecked Sendable {  // Sound: adds only a constant.
+    private final class Part: Link, @unchecked Sendable {  // Sound: the whole's lock guards the variable.
         private let whole: Remainder
+
+        /// Until then the part is not among its source's links, and must not be detached.
+        @exclusivity(unchecked) var hasLinedUp: Bool = false
 
         init(_ source: AnyBox, of whole: Remainder) {
             self.whole = whole
@@ -20,7 +23,7 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
             // The next part is listed before this one goes, so that a search finds the work by one or the other.
             let delivery = whole.attachPart(to: source.remainder)
             whole.forget(self)
-            if source.remainder != nil { whole.leaveRings() }
+            if let next = source.remainder { whole.leaveRings(ifAbove: next) }
             return delivery
         }
     }
@@ -50,7 +53,7 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
     /// Has the remainder wait until `box` has ended, unless the remainder is over already.
     package func add(_ box: AnyBox) {
         addPart(for: box)
-        if !box.hasEnded { leaveRings() }
+        if let source = box.isSealed ? box.remainder : box { leaveRings(ifAbove: source) }
     }
 
     private func addPart(for box: AnyBox) {
@@ -67,7 +70,9 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
         guard let box else { return countDown() }
         let part = Part(box, of: self)
         locked { parts[ObjectIdentifier(part)] = part }
-        return part.lineUp() ? nil : part.fire()
+        guard part.lineUp() else { return part.fire() }
+        locked { part.hasLinedUp = true }
+        return nil
     }
 
     /// The caller holds `part`, so this is not its last release.
@@ -78,14 +83,15 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
     /// Stops waiting for each box that waits for this remainder, and waits for the other work behind that box instead.
     ///
     /// That happens when a ring is cancelled: a loser inherits the remainder that waits for it, or waits for a resource's
-    /// release, which waits for that loser. Call it after adding a link to or from the remainder: then of two threads that
-    /// close a ring at once, one sees it.
+    /// release, which waits for that loser. Whoever adds a link that may close such a ring calls this afterwards, so of two
+    /// threads that close one at once, one sees it.
     package func leaveRings() {
-        while hasLinks, isInRing(of: \.waitsForAllSources) {
+        while isInRing(of: \.waitsForAllSources) {
             let waiters = allWaiters
-            let inRing = locked { Array(parts.values) }.filter { waiters[ObjectIdentifier($0.source)] != nil }
+            let linedUp = locked { parts.values.filter(\.hasLinedUp) }
+            let inRing = linedUp.filter { waiters[ObjectIdentifier($0.source)] != nil }
             let detached = inRing.filter { $0.source.detach($0) }
-            // Otherwise another thread has them, and searches again when it has replaced them.
+            // Otherwise another thread is adding or replacing them, and searches afterwards.
             guard !detached.isEmpty else { return }
             for part in detached {
                 for work in otherWork(behind: part.source, past: waiters) { addPart(for: work) }
@@ -93,6 +99,11 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
                 close()
             }
         }
+    }
+
+    /// Looks only at the source of one new part, so that a remainder's other parts are not searched again for each.
+    private func leaveRings(ifAbove source: AnyBox) {
+        if hasLinks, isAbove(source, through: \.waitsForAllSources) { leaveRings() }
     }
 
     /// The pending boxes that `start` waits for, directly or through `waiters`, and that are not among those.

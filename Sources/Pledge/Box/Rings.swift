@@ -8,20 +8,22 @@ extension AnyBox {
     /// a join, which another input may decide, or an await that a timeout has yet to end.
     final func isShortlyBelow(_ box: AnyBox) -> Bool {
         var next: AnyBox? = self
-        var branches: [Await] = []
+        var branches: [Link] = []
         for _ in 0..<AnyBox.reach {
             guard let current = next.take() ?? branches.popLast()?.source else { return false }
             if current === box { return true }
             switch current.upstream {
             case .link(let link) where !current.isMarked || link.source.isAwaited(by: link): next = link.source
             case .cleanup(let link) where current.isMarked: next = link.source
-            case .producer(let producer):
-                let awaits = producer.awaits?.links(limit: AnyBox.reach - branches.count) ?? []
-                branches += awaits.filter(\.isSureToWait)
+            case .producer, .work:
+                // These are the awaits of an async body, or the parts of a remainder.
+                for case let link? in current.waits(limit: AnyBox.reach - branches.count) where link.isSureToWait {
+                    branches.append(link)
+                }
             default: break
             }
         }
-        // A body may await so much at once that the way down is the shorter search.
+        // The search has run out of steps. If that left branches untried, the way down from `box` may be narrower.
         return !branches.isEmpty && box.isShortlyAbove(self)
     }
 
@@ -43,7 +45,8 @@ extension AnyBox {
         } == .exhausted
     }
 
-    /// False for an open join, which any one input may decide.
+    /// False for an open join, which any one input may decide. A timeout in an async body is no reason to leave a ring
+    /// alone that has been cancelled already, so it does not count here.
     final var waitsForAllSources: Bool {
         guard case .join = upstream else { return true }
         return isMarked
@@ -61,10 +64,15 @@ extension AnyBox {
 
     /// Whether the box waits for itself, by a way of any length through boxes that `isIncluded` accepts.
     final func isInRing(of isIncluded: (AnyBox) -> Bool) -> Bool {
+        isAbove(self, through: isIncluded)
+    }
+
+    /// Whether `waiter` waits for this box, by a way of any length through boxes that `isIncluded` accepts.
+    final func isAbove(_ waiter: AnyBox, through isIncluded: (AnyBox) -> Bool) -> Bool {
         func included(_ box: AnyBox?) -> AnyBox? {
             box.map(isIncluded) == true ? box : nil
         }
-        return isOnCycle(self) { box, budget in
+        return hasWay(from: self, to: waiter) { box, budget in
             box.consumers(limit: budget + 1, pastShields: true).map { included($0.link.awaiter) }
         } above: { box, budget in
             box.waits(limit: budget + 1).map { included($0?.source) }
@@ -76,7 +84,7 @@ extension Link {
     /// Whether the link's awaiter cannot go on without its source.
     fileprivate var isSureToWait: Bool {
         guard let wait = self as? Await else { return !(self is Join.Input) }
-        return !wait.hasDeadline || source.isMarked
+        return wait.isSure && (!wait.hasDeadline || source.isMarked)
     }
 
     /// The ending of a link whose source was marked already, as it is when a walk has gone round a ring.

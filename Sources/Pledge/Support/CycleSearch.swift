@@ -21,21 +21,23 @@ func search<Node: AnyObject>(from start: Node, budget: Int, by next: (Node) -> [
     return .exhausted
 }
 
-/// Whether `start` lies on a cycle. Given a node and a budget, `below` gives the nodes that it leads to, and `above` those
-/// that lead to it; either may stop at one more than the budget.
+/// Whether a way of one edge or more leads from `top` down to `bottom`. Given a node and a budget, `below` gives the nodes
+/// that it leads to, and `above` those that lead to it; either may stop at one more than the budget.
 ///
 /// It searches downward and upward by turns, with a growing budget, so the cost is that of the smaller side.
-func isOnCycle<Node: AnyObject>(_ start: Node, below: (Node, Int) -> [Node?], above: (Node, Int) -> [Node?]) -> Bool {
+func hasWay<Node: AnyObject>(
+    from top: Node, to bottom: Node, below: (Node, Int) -> [Node?], above: (Node, Int) -> [Node?]
+) -> Bool {
     var budget = 8
-    func look(by neighbours: (Node, Int) -> [Node?]) -> SearchEnd {
+    func look(from start: Node, for goal: Node, by neighbours: (Node, Int) -> [Node?]) -> SearchEnd {
         search(from: start, budget: budget) { node in
             let next = neighbours(node, budget)
-            return next.contains { $0 === start } ? nil : next
+            return next.contains { $0 === goal } ? nil : next
         }
     }
     while true {
-        var end = look(by: below)
-        if end == .outOfBudget { end = look(by: above) }
+        var end = look(from: top, for: bottom, by: below)
+        if end == .outOfBudget { end = look(from: bottom, for: top, by: above) }
         if end != .outOfBudget { return end == .stopped }
         budget *= 4
     }

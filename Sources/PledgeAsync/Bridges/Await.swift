@@ -4,8 +4,8 @@ extension Promise {
     /// Suspends until the promise settles, then returns its value or throws its error.
     ///
     /// The await is one more consumer. Cancelling the task throws `CancellationError` here, and cancels the work only if
-    /// it has no other consumer. A promise that has settled gives its result even to a cancelled task. One that waits for
-    /// the async closure which awaits it throws `PromiseError.returnedSelf`.
+    /// it has no other consumer. A promise that has settled gives its result even to a cancelled task. An await that would
+    /// wait for its own async closure leaves as a cancelled one does, and throws `PromiseError.returnedSelf`.
     public func async(file: StaticString = #fileID, line: UInt = #line, isolation: isolated (any Actor)? = #isolation)
         async throws -> T
     {

@@ -79,6 +79,22 @@ import Testing
         #expect(end.elements[0].endedInCancellation && events.count == 20)
     }
 
+    @Test func manyMembersThatEachLeaveWorkStoppingEndALongChainInLinearTime() {
+        let count = 20_000
+        let scoped = withCancellationScope { scope in
+            for id in 0..<count {
+                race([shop.start(id, lingers: true), .never]).ensure(on: manual) {}.cancelled(with: scope)
+            }
+            return Promise()
+        }
+        // A search of the members, or of this chain, for each member would take longer than the test may.
+        let end = (0..<count).reduce(scoped) { chain, _ in chain.get {} }
+        manual.runAll()
+        #expect(end.isPending)
+        for id in 0..<count { shop.finish(id) }
+        #expect(end.isFulfilled)
+    }
+
     @Test func aScopeOfEveryRoundOfAPollIsCancelledInLinearTime() {
         let scope = CancellationScope()
         @Sendable func poll(_ left: Int) -> Promise<Int> {

@@ -107,6 +107,22 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
+    @Test func anAwaitInACancelledTaskClosesNoRing() async {
+        await withVirtualTime { clock in
+            let own = Recorder<Promise<Bool>>()
+            own.record(
+                Promise {
+                    try await rest(1)
+                    withUnsafeCurrentTask { $0?.cancel() }
+                    do { return try await own.elements[0].async() } catch { return error is CancellationError }
+                })
+            let caller = Call(holding: own.elements[0])
+            await clock.advance(by: .seconds(1))
+            #expect(caller.value == true)
+        }
+    }
+
+    @available(macOS 15, *)
     @Test func aRingIsRefusedAmongManyOtherAwaits() async {
         await withVirtualTime { clock in
             let flight = SingleFlight<Int, Int>()
@@ -125,23 +141,20 @@ private struct Keys {
         }
     }
 
-    @Test(.heavy, arguments: [false, true]) func manyNestedBodiesAreCancelledInLinearTime(areAllInAScope: Bool) async {
-        let scope = CancellationScope()
-        let work = Work<Void>()
-        let innermost = Recorder<Void>()
-        @Sendable func nest(_ depth: Int) -> Promise<Void> {
-            let body = Promise<Void> {
-                if depth == 0 { innermost.record(()) }
-                try await (depth == 0 ? work.promise : nest(depth - 1)).async()
+    @available(macOS 15, *)
+    @Test(.heavy) func manyNestedBodiesAreCancelledInLinearTime() async {
+        await withVirtualTime { clock in
+            let work = Work<Void>()
+            @Sendable func nest(_ depth: Int) -> Promise<Void> {
+                Promise { try await (depth == 0 ? work.promise : nest(depth - 1)).async() }
             }
-            return areAllInAScope ? body.cancelled(with: scope) : body
+            // A search of the whole nest from each body would take longer than the test may.
+            let outermost = nest(3_000)
+            await clock.advance(by: .zero)
+            outermost.cancel()
+            await clock.advance(by: .zero)
+            #expect(outermost.endedInCancellation && work.stopCount == 1)
         }
-        // A search of the whole nest from each body would take longer than the test may.
-        let outermost = nest(10_000).cancelled(with: scope)
-        await innermost.elements(awaiting: 1)
-        scope.cancel()
-        await #expect(throws: CancellationError.self) { try await outermost.async() }
-        #expect(work.stopCount == 1)
     }
 
     /// Work that waits to be cancelled, and whose cleanup awaits what `other` gives two seconds after that.

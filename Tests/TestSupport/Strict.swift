@@ -20,7 +20,8 @@ package struct Strict: SuiteTrait, TestTrait, TestScoping {
     /// The limit of a test that states none. A run that asks for more seeds or rounds takes as long as it needs.
     private static let defaultTimeLimit: Duration? = {
         let settings = ProcessInfo.processInfo.environment
-        let isLongRun = settings["PLEDGE_MODEL_SEEDS"] != nil || settings["PLEDGE_STRESS_ROUNDS"] != nil
+        let isLongRun = ["PLEDGE_MODEL_SEEDS", "PLEDGE_RING_SEEDS", "PLEDGE_STRESS_ROUNDS"].contains(
+            where: settings.keys.contains)
         return isLongRun ? nil : .seconds(300)
     }()
 

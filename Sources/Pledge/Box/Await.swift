@@ -42,10 +42,10 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
 
 /// The link of a task that awaits its source.
 ///
-/// A task inherits its async body from the task that made it, and Swift does not say whether that one waits for it. So
-/// an await is *sure* to hold its body up only in the body's own task, or in one that Pledge has made. Any other
-/// counts as the body's only once it is cancelled, when the worst that a mistake can do is to let a
-/// cancelled await return before its work has stopped. The body still does not end before that.
+/// A task inherits its async body from the task that made it, and Swift does not say whether that one waits for it. So an
+/// await is *sure* to hold its body up only in the body's own task, or in one that Pledge has made. Any other counts as
+/// the body's only once it is cancelled. Then the worst that a mistake can do is to let a cancelled await return before
+/// its work has stopped, and the body still does not end before that.
 package final class Await: Observer, @unchecked Sendable {  // Sound: adds only constants.
     private let awaits: Awaits?
 
@@ -54,15 +54,17 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
     /// Whether a timeout inside the body will end the wait, so that a ring through it ends by itself.
     let hasDeadline: Bool
 
-    /// Claims `source`, and calls `resume` once that is sealed, or once the await has left a ring.
+    /// Claims `source`, and calls `resume` once that is sealed, or once the await has left a ring. One that
+    /// `isLeaving` is about to be cancelled, and so holds nothing up yet.
     package init(
-        _ source: AnyBox, among awaits: Awaits?, isSure: Bool, hasDeadline: Bool, resume: @escaping @Sendable () -> Void
+        _ source: AnyBox, among awaits: Awaits?, isSure: Bool, hasDeadline: Bool, isLeaving: Bool = false,
+        resume: @escaping @Sendable () -> Void
     ) {
         self.awaits = awaits
         self.isSure = isSure
         self.hasDeadline = hasDeadline
         super.init(of: source, claims: true, resume)
-        if isSure { awaits?.add(self) }
+        if isSure, !isLeaving { awaits?.add(self) }
         attach()
     }
 
@@ -87,17 +89,29 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
     /// Cancels the source, which must be the await's own. It is marked now, and settled on `dispatcher` if there is one.
     package func cancel(on dispatcher: (any Dispatcher)?) {
         guard let awaits else { return source.cancel(on: dispatcher) }
-        // The await is hidden from searches until its own search begins. If many nested bodies are cancelled at once, each search then
-        // covers only those that have been searched before it, and the last await of a ring is the one to find it.
+        // Searches do not see the await until its own search begins. If many nested bodies are cancelled at once, each
+        // search then covers only those that were searched before it, and the last await of a ring is the one to find it.
         awaits.remove(self)
-        Cancellation.cancel(source, settlingOn: dispatcher, endingWith: leaveRing)
+        Cancellation.cancel(source, settlingOn: dispatcher, before: leaveRingOfMarks, after: leaveOtherRing)
     }
 
-    /// A cancelled await waits for the work to stop, unless that work is waiting for the await's own body to stop.
-    private func leaveRing() -> Delivery {
+    // A cancelled await waits for the work to stop, unless that work is waiting for the await's own body to stop.
+
+    /// Runs before the hooks, so the cancellation has not gone on into the next body, and the way up is short.
+    private func leaveRingOfMarks() -> Delivery {
         awaits?.add(self)
-        if source.isInRing(of: \.waitsForAllSources), source.detach(self) { return fire() }
+        return source.isInRing(of: \.isMarked) ? leave() : nil
+    }
+
+    /// Runs after the hooks, when a box that is still open is work that is never cancelled, as a cleanup is.
+    private func leaveOtherRing() -> Delivery {
+        let delivery = source.isInShortRing ? leave() : nil
+        // The await may have fired before it was listed again.
         if !source.isAwaited(by: self) { awaits?.remove(self) }
-        return nil
+        return delivery
+    }
+
+    private func leave() -> Delivery {
+        source.detach(self) ? fire() : nil
     }
 }

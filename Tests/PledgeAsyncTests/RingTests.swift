@@ -93,32 +93,17 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
-    @Test func aBodyWhoseAwaitIsRefusedCarriesOn() async {
+    @Test(arguments: [false, true]) func aBodyWhoseAwaitIsRefusedCarriesOn(inACancelledTask: Bool) async {
         await withVirtualTime { clock in
             let own = Recorder<Promise<Int>>()
             let body = Promise {
                 try await rest(1)
+                if inACancelledTask { withUnsafeCurrentTask { $0?.cancel() } }
                 return (try? await own.elements[0].async()) ?? 7
             }
             own.record(body)
             await clock.advance(by: .seconds(1))
             #expect(own.elements[0].value == 7)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test func anAwaitInACancelledTaskClosesNoRing() async {
-        await withVirtualTime { clock in
-            let own = Recorder<Promise<Bool>>()
-            own.record(
-                Promise {
-                    try await rest(1)
-                    withUnsafeCurrentTask { $0?.cancel() }
-                    do { return try await own.elements[0].async() } catch { return error is CancellationError }
-                })
-            let caller = Call(holding: own.elements[0])
-            await clock.advance(by: .seconds(1))
-            #expect(caller.value == true)
         }
     }
 
@@ -141,20 +126,23 @@ private struct Keys {
         }
     }
 
-    @available(macOS 15, *)
-    @Test(.heavy) func manyNestedBodiesAreCancelledInLinearTime() async {
-        await withVirtualTime { clock in
-            let work = Work<Void>()
-            @Sendable func nest(_ depth: Int) -> Promise<Void> {
-                Promise { try await (depth == 0 ? work.promise : nest(depth - 1)).async() }
+    @Test(.heavy, arguments: [false, true]) func manyNestedBodiesAreCancelledInLinearTime(areAllInAScope: Bool) async {
+        let scope = CancellationScope()
+        let work = Work<Void>()
+        let innermost = Recorder<Void>()
+        @Sendable func nest(_ depth: Int) -> Promise<Void> {
+            let body = Promise<Void> {
+                if depth == 0 { innermost.record(()) }
+                try await (depth == 0 ? work.promise : nest(depth - 1)).async()
             }
-            // A search of the whole nest from each body would take longer than the test may.
-            let outermost = nest(3_000)
-            await clock.advance(by: .zero)
-            outermost.cancel()
-            await clock.advance(by: .zero)
-            #expect(outermost.endedInCancellation && work.stopCount == 1)
+            return areAllInAScope ? body.cancelled(with: scope) : body
         }
+        // A search of the whole nest from each body would take longer than the test may.
+        let outermost = nest(10_000).cancelled(with: scope)
+        await innermost.elements(awaiting: 1)
+        scope.cancel()
+        await #expect(throws: CancellationError.self) { try await outermost.async() }
+        #expect(work.stopCount == 1)
     }
 
     /// Work that waits to be cancelled, and whose cleanup awaits what `other` gives two seconds after that.
@@ -219,6 +207,52 @@ private struct Keys {
             body.cancel()
             await clock.advance(by: .zero)
             #expect(body.endedInCancellation)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func cleanupsKeepTheirOrderWhenAnAwaitCanLeaveTheRing(isStray: Bool) async {
+        await withVirtualTime { clock in
+            let own = Recorder<Promise<Void>>()
+            let cleanups = Recorder<Int>()
+            let body = Promise {
+                try await rest(1)
+                let work = Promise()
+                    .ensureThen { own.elements[0].recover { _ in }.done { cleanups.record(1) } }
+                    .ensure { cleanups.record(2) }
+                guard isStray else { return try await withTimeout(.seconds(1)) { try await work.async() } }
+                let stray = Call { try await work.async() }
+                try await rest(1)
+                stray.cancel()
+                try await rest(1)
+            }
+            own.record(body)
+            await clock.advance(by: .seconds(3))
+            #expect(cleanups.elements == [1, 2])
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [(1, 1), (1, 150), (150, 1)])
+    func aTimeoutEndsARingThroughACleanupOfAnySize(awaitCount: Int, linkCount: Int) async {
+        await withVirtualTime { clock in
+            let pages = Recorder<Promise<Int>>()
+            let preview = Promise {
+                try await withResource {
+                } close: { _ in
+                    await linger(1)
+                    _ = try? await (0..<awaitCount).map(concurrently: awaitCount) { _ in
+                        let page = (0..<linkCount).reduce(pages.elements[0]) { page, _ in page.map(on: nil) { $0 } }
+                        return try? await page.async()
+                    }
+                } _: {
+                    1
+                }
+            }
+            pages.record(Promise { try await withTimeout(.seconds(5)) { try await preview.async() } })
+            let caller = Call(holding: pages.elements[0])
+            await clock.advance(by: .seconds(5))
+            #expect(caller.promiseError == .timedOut && preview.endedInCancellation)
         }
     }
 

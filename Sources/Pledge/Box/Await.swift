@@ -1,8 +1,19 @@
 /// The awaits for which an async body is known to be waiting. With them, searches and traces go through that body.
+///
+/// Each cancelled await searches for a ring. It is hidden from the moment that its cancellation is certain until its own
+/// search begins. So a search never covers what is still to be searched, however many nested bodies are cancelled and in
+/// whatever order, and the last await of a ring is the one to find it.
 package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock guards the variables.
+    private struct Entry {
+        let link: Await
+
+        /// Whether marking the body's box makes certain that the await will be cancelled, and will search.
+        let hidesOnMark: Bool
+    }
+
     /// The box that the body will settle, until the body has returned. A task that it has started may keep this object.
     @exclusivity(unchecked) private var box: AnyBox?
-    @exclusivity(unchecked) private var listed: [ObjectIdentifier: Await] = [:]
+    @exclusivity(unchecked) private var listed: [ObjectIdentifier: Entry] = [:]
 
     /// Call it for a new box that waits for its resolver, before its promise is shared.
     package init(settling box: AnyBox) {
@@ -20,17 +31,22 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
         }
     }
 
-    func links(limit: Int) -> [Await] {
-        locked { Array(listed.values.prefix(limit)) }
+    /// Up to `limit` of the awaits, with `nil` for each that is hidden.
+    func links(limit: Int) -> [Link?] {
+        locked { listed.values.prefix(limit).map { isShown($0) ? $0.link : nil } }
     }
 
     fileprivate func box(waitingFor link: Await) -> AnyBox? {
-        locked { listed[ObjectIdentifier(link)] == nil ? nil : box }
+        locked { listed[ObjectIdentifier(link)].map(isShown) == true ? box : nil }
     }
 
-    fileprivate func add(_ link: Await) {
+    private func isShown(_ entry: Entry) -> Bool {
+        !entry.hidesOnMark || box?.isMarked == false
+    }
+
+    fileprivate func add(_ link: Await, hidesOnMark: Bool) {
         locked {
-            if box != nil { listed[ObjectIdentifier(link)] = link }
+            if box != nil { listed[ObjectIdentifier(link)] = Entry(link: link, hidesOnMark: hidesOnMark) }
         }
     }
 
@@ -44,8 +60,8 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
 ///
 /// A task inherits its async body from the task that made it, and Swift does not say whether that one waits for it. So an
 /// await is *sure* to hold its body up only in the body's own task, or in one that Pledge has made. Any other counts as
-/// the body's only once it is cancelled. Then the worst that a mistake can do is to let a cancelled await return before
-/// its work has stopped, and the body still does not end before that.
+/// the body's only once it is cancelled. A mistake then refuses nothing: it can only break a ring that is not there, by
+/// ending a wait for cancelled work, and the body still does not end before that work has.
 package final class Await: Observer, @unchecked Sendable {  // Sound: adds only constants.
     private let awaits: Awaits?
 
@@ -54,17 +70,17 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
     /// Whether a timeout inside the body will end the wait, so that a ring through it ends by itself.
     let hasDeadline: Bool
 
-    /// Claims `source`, and calls `resume` once that is sealed, or once the await has left a ring. One that
-    /// `isLeaving` is about to be cancelled, and so holds nothing up yet.
+    /// Claims `source`, and calls `resume` once that is sealed, or once the await has left a ring. Pass
+    /// `isCancelledWithBody` only if a cancellation of the body is certain to call `cancel(on:)`.
     package init(
-        _ source: AnyBox, among awaits: Awaits?, isSure: Bool, hasDeadline: Bool, isLeaving: Bool = false,
+        _ source: AnyBox, among awaits: Awaits?, isSure: Bool, hasDeadline: Bool, isCancelledWithBody: Bool,
         resume: @escaping @Sendable () -> Void
     ) {
         self.awaits = awaits
         self.isSure = isSure
         self.hasDeadline = hasDeadline
         super.init(of: source, claims: true, resume)
-        if isSure, !isLeaving { awaits?.add(self) }
+        if isSure { awaits?.add(self, hidesOnMark: isCancelledWithBody) }
         attach()
     }
 
@@ -89,29 +105,16 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
     /// Cancels the source, which must be the await's own. It is marked now, and settled on `dispatcher` if there is one.
     package func cancel(on dispatcher: (any Dispatcher)?) {
         guard let awaits else { return source.cancel(on: dispatcher) }
-        // Searches do not see the await until its own search begins. If many nested bodies are cancelled at once, each
-        // search then covers only those that were searched before it, and the last await of a ring is the one to find it.
         awaits.remove(self)
-        Cancellation.cancel(source, settlingOn: dispatcher, before: leaveRingOfMarks, after: leaveOtherRing)
+        Cancellation.cancel(source, settlingOn: dispatcher, endingWith: leaveRing)
     }
 
-    // A cancelled await waits for the work to stop, unless that work is waiting for the await's own body to stop.
-
-    /// Runs before the hooks, so the cancellation has not gone on into the next body, and the way up is short.
-    private func leaveRingOfMarks() -> Delivery {
-        awaits?.add(self)
-        return source.isInRing(of: \.isMarked) ? leave() : nil
-    }
-
-    /// Runs after the hooks, when a box that is still open is work that is never cancelled, as a cleanup is.
-    private func leaveOtherRing() -> Delivery {
-        let delivery = source.isInShortRing ? leave() : nil
+    /// A cancelled await waits for the work to stop, unless that work is waiting for the await's own body to stop.
+    private func leaveRing() -> Delivery {
+        awaits?.add(self, hidesOnMark: false)
+        if source.isInRing(of: \.waitsForAllSources), source.detach(self) { return fire() }
         // The await may have fired before it was listed again.
         if !source.isAwaited(by: self) { awaits?.remove(self) }
-        return delivery
-    }
-
-    private func leave() -> Delivery {
-        source.detach(self) ? fire() : nil
+        return nil
     }
 }

@@ -18,7 +18,6 @@ struct Cancellation {
 
     private var branches: [Branch] = []
     private var endings: [Drain.Job] = []
-    private var firstEnding: Drain.Job?
     private var needsSettling: Bool = false
 
     /// The box that the walk last marked outright. Only a ring leads back to it.
@@ -39,15 +38,13 @@ struct Cancellation {
         walk(settlingOn: dispatcher) { $0.mark(box) }
     }
 
-    /// Cancels `box` likewise, with one ending before the walk's own and one after, also if another walk has marked it.
+    /// Cancels `box`, and runs `ending` after the walk's own endings. It runs even if another walk has marked the box.
     static func cancel(
-        _ box: AnyBox, settlingOn dispatcher: (any Dispatcher)?, before first: @escaping () -> Delivery,
-        after last: @escaping () -> Delivery
+        _ box: AnyBox, settlingOn dispatcher: (any Dispatcher)?, endingWith ending: @escaping () -> Delivery
     ) {
         guard !box.isSealed else { return cancel(box, settlingOn: dispatcher) }
         walk(settlingOn: dispatcher) { walk in
-            walk.endings.append(.call(last))
-            walk.firstEnding = .call(first)
+            walk.endings.append(.call(ending))
             walk.needsSettling = true
             walk.mark(box)
         }
@@ -162,7 +159,7 @@ struct Cancellation {
         met = []
         root = nil
         // Each ending is released inside its drain, so that a cancellation which that sets off adds no stack.
-        while let ending = firstEnding.take() ?? endings.popLast() { Drain.run(ending) }
+        while let ending = endings.popLast() { Drain.run(ending) }
     }
 }
 

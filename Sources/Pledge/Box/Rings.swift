@@ -67,14 +67,6 @@ extension AnyBox {
         isAbove(self, through: isIncluded)
     }
 
-    /// Whether the box waits for itself by a short way, on which no join is open.
-    final var isInShortRing: Bool {
-        search(from: self, budget: AnyBox.reach) { current in
-            let sources = current.waits(limit: AnyBox.reach).compactMap { $0?.source }
-            return sources.contains { $0 === self } ? nil : sources.filter(\.waitsForAllSources)
-        } == .stopped
-    }
-
     /// Whether `waiter` waits for this box, by a way of any length through boxes that `isIncluded` accepts.
     final func isAbove(_ waiter: AnyBox, through isIncluded: (AnyBox) -> Bool) -> Bool {
         func included(_ box: AnyBox?) -> AnyBox? {

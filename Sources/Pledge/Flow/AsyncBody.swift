@@ -15,6 +15,9 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
     /// Whether this body, or one around it that has the same promise, has a timeout.
     package let hasDeadline: Bool
 
+    /// Whether this body, or one around it that has the same promise, is out of reach of that promise's cancellation.
+    package let isUncancellable: Bool
+
     /// Whether the body is a call inside the current one, which it leaves its remainder and its cancellation.
     private let isNested: Bool
     private let clock: (any Timekeeper)? = virtualTimekeeper
@@ -31,16 +34,18 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
     package init(settling awaits: Awaits) {
         self.awaits = awaits
         hasDeadline = false
+        isUncancellable = false
         isNested = false
         sureTask = withUnsafeCurrentTask { $0 }
     }
 
     /// Makes a body that the current task must run next, inside the current one if there is any. Pass `isSure` if this
     /// task is a child of one that is sure to hold the promise up.
-    package init(isSure: Bool = false, hasDeadline: Bool = false) {
+    package init(isSure: Bool = false, hasDeadline: Bool = false, isUncancellable: Bool = false) {
         let outer = AsyncBody.current
         awaits = outer?.awaits
         self.hasDeadline = hasDeadline || outer?.hasDeadline == true
+        self.isUncancellable = isUncancellable || outer?.isUncancellable == true
         isNested = true
         if isSure || outer?.isSure == true { sureTask = withUnsafeCurrentTask { $0 } }
     }

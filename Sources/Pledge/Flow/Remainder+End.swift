@@ -5,7 +5,10 @@ extension Remainder {
         let (end, resolver) = Promise<Void>.pending(file: file, line: line)
         resolver.listens(for: name)
         // As an await, the wait is one that searches for rings and traces can follow.
-        _ = Await(self, among: Awaits(settling: end.box), isSure: true, hasDeadline: false) { resolver.fulfill(()) }
+        let awaits = Awaits(settling: end.box)
+        _ = Await(self, among: awaits, isSure: true, hasDeadline: false, isCancelledWithBody: false) {
+            resolver.fulfill(())
+        }
         return Guarantee(wrapping: end)
     }
 }

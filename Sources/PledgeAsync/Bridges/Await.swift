@@ -97,7 +97,7 @@ extension AnyBox {
         let body = AsyncBody.current
         let link = Await(
             self, among: body?.awaits, isSure: body?.isSure == true, hasDeadline: body?.hasDeadline == true,
-            isLeaving: kind.isCancellable && Task.isCancelled
+            isCancelledWithBody: kind.isCancellable && body?.isUncancellable == false
         ) {
             if !self.isFulfilled { onFailure?() }
             handoff.put(())

@@ -89,12 +89,14 @@ final class ChildTask: Sendable {
     }
 }
 
-/// Runs `body` where the caller's cancellation cannot reach it. Only a task that is no child is out of that reach.
+/// Runs `body` as an async body that the caller's cancellation cannot reach. Only a task that is no child is out of reach.
 func withoutCancellation<Output>(
     on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
 ) async throws -> Output {
     try await withoutActuallyEscaping(body) { body in
-        let loan = Loan(body)
+        let loan = Loan {
+            try await AsyncBody(isUncancellable: true).run(on: isolation, body)
+        }
         await start(loan, on: isolation).value
         return try loan.end()
     }

@@ -80,6 +80,10 @@ private nonisolated(nonsending) func runJob<Output>(
     try Task.checkCancellation()
     var stopping: Remainder?
     let output = try await AsyncBody(isSure: isSure).run(on: #isolation, job) { stopping = $0 }
-    await stopping?.waitForEnd(called: "the end of a job's work", file: file, line: line)
+    guard let stopping else { return output }
+    // The wait holds the caller's promise up as surely as the job did.
+    await AsyncBody(isSure: isSure).run(on: #isolation) {
+        await stopping.waitForEnd(called: "the end of a job's work", file: file, line: line)
+    }
     return output
 }

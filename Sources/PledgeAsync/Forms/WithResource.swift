@@ -26,9 +26,7 @@ public func withResource<Resource, Output>(
     _ body: nonisolated(nonsending) (Resource) async throws -> Output
 ) async throws -> Output {
     try Task.checkCancellation()
-    let resource = try await withoutCancellation(on: isolation) {
-        try await AsyncBody().run(on: isolation, open)
-    }
+    let resource = try await withoutCancellation(on: isolation, open)
     var stopping: Remainder?
     let result: Result<Output, any Error>
     do {
@@ -43,10 +41,8 @@ public func withResource<Resource, Output>(
     }
     await stopping?.waitForEnd(called: "the end of a resource's use", file: file, line: line)
     try await withoutCancellation(on: isolation) {
-        await AsyncBody().run(on: isolation) {
-            _ = isolation
-            await close(resource)
-        }
+        _ = isolation
+        await close(resource)
     }
     return try result.get()
 }

@@ -108,15 +108,18 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
-    @Test func aRingIsRefusedAmongManyOtherAwaits() async {
+    @Test(arguments: [nil, 3_600]) func aRingIsRefusedAmongManyOtherAwaits(theirTimeout: Int?) async {
         await withVirtualTime { clock in
             let flight = SingleFlight<Int, Int>()
             @Sendable func load(_ key: Int) async throws -> Int {
                 try await flight.value(for: key) {
-                    if key == 0 { return try await (1...200).map(concurrently: 200, load)[0] }
+                    if key == 0 { return try await (1...300).map(concurrently: 300, loadPart)[0] }
                     try await rest(key == 16 ? 1 : 100)
                     return try await load(0)
                 }
+            }
+            @Sendable func loadPart(_ key: Int) async throws -> Int {
+                try await withTimeout(key == 16 ? nil : theirTimeout.map { .seconds($0) }) { try await load(key) }
             }
             for _ in 0..<10 {
                 let caller = Call { try await load(0) }
@@ -179,14 +182,18 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
-    @Test func aCleanupIsRefusedTheBodyThatWaitsForItsEnd() async {
+    @Test(arguments: [nil, 3_600]) func aCleanupIsRefusedTheBodyThatWaitsForItsEnd(timeout: Int?) async {
         await withVirtualTime { clock in
             let bodies = Recorder<Promise<Int>>()
             let seen = Recorder<Int?>()
             let work = work(closingWith: bodies, noting: seen)
             bodies.record(
                 Promise {
-                    try await withResource(open: {}, close: { _ in }) { try await work.timeout(.seconds(1)).async() }
+                    try await withTimeout(timeout.map { .seconds($0) }) {
+                        try await withResource(open: {}, close: { _ in }) {
+                            try await work.timeout(.seconds(1)).async()
+                        }
+                    }
                 })
             let caller = Call(holding: bodies.elements[0])
             await clock.advance(by: .seconds(3))
@@ -195,12 +202,15 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
-    @Test func cancellingEndsARingThroughACleanup() async {
+    @Test(arguments: [false, true]) func cancellingEndsARingThroughACleanup(andAJoin: Bool) async {
         await withVirtualTime { clock in
             let own = Recorder<Promise<Void>>()
+            @Sendable func cleanUp() -> Guarantee<Void> {
+                (andAJoin ? when(fulfilled: [own.elements[0], Promise()]) : own.elements[0]).recover { _ in }
+            }
             let body = Promise {
                 try await rest(1)
-                try await Promise().ensureThen { own.elements[0].recover { _ in } }.async()
+                try await Promise().ensureThen { cleanUp() }.async()
             }
             own.record(body)
             await clock.advance(by: .seconds(1))
@@ -340,6 +350,27 @@ private struct Keys {
             let callers = [Call(page), Call(preview)]
             await clock.advance(by: .seconds(5))
             #expect(callers.map(\.value) == [1, 2])
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func aWaitThatItsTimeoutCannotReachIsRefused(isForAGuarantee: Bool) async {
+        await withVirtualTime { clock in
+            let pages = Recorder<Promise<Int>>()
+            let preview = Promise {
+                try await rest(1)
+                return (try? await pages.elements[0].async()) ?? 7
+            }
+            pages.record(
+                Promise {
+                    try await withTimeout(.seconds(5)) {
+                        if isForAGuarantee { return await preview.recover { _ in .value(0) }.async() }
+                        return try await withResource(open: { try await preview.async() }, close: { _ in }) { $0 }
+                    }
+                })
+            let caller = Call(holding: pages.elements[0])
+            await clock.advance(by: .seconds(1))
+            #expect(caller.value == 7)
         }
     }
 

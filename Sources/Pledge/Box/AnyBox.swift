@@ -92,7 +92,7 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
 
     final var upstream: Upstream { locked { waitingFor } }
 
-    /// Up to `limit` of the links that the box waits for, with `nil` for each whose wait is over.
+    /// Up to `limit` of the links that the box waits for, with `nil` for each that is hidden or whose wait is over.
     func waits(limit: Int) -> [Link?] {
         upstream.waits(limit: limit)
     }

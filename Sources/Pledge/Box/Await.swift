@@ -102,7 +102,8 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
         return true
     }
 
-    /// Cancels the source, which must be the await's own. It is marked now, and settled on `dispatcher` if there is one.
+    /// What the task's cancellation calls. It cancels the source, which must be a box that only this await follows. That is
+    /// marked now, and settled on `dispatcher` if there is one.
     package func cancel(on dispatcher: (any Dispatcher)?) {
         guard let awaits else { return source.cancel(on: dispatcher) }
         awaits.remove(self)
@@ -110,9 +111,10 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
     }
 
     /// A cancelled await waits for the work to stop, unless that work is waiting for the await's own body to stop.
+    /// The task that it resumes then adds the work to that body's remainder.
     private func leaveRing() -> Delivery {
         awaits?.add(self, hidesOnMark: false)
-        if source.isInRing(of: \.waitsForAllSources), source.detach(self) { return fire() }
+        if source.isInRing(of: { _ in true }), source.detach(self) { return fire() }
         // The await may have fired before it was listed again.
         if !source.isAwaited(by: self) { awaits?.remove(self) }
         return nil

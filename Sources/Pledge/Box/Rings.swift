@@ -9,22 +9,23 @@ extension AnyBox {
     final func isShortlyBelow(_ box: AnyBox) -> Bool {
         var next: AnyBox? = self
         var branches: [Link] = []
+        var hasSkippedBranches = false
         for _ in 0..<AnyBox.reach {
-            guard let current = next.take() ?? branches.popLast()?.source else { return false }
+            guard let current = next.take() ?? branches.popLast()?.source else { break }
             if current === box { return true }
             switch current.upstream {
             case .link(let link) where !current.isMarked || link.source.isAwaited(by: link): next = link.source
             case .cleanup(let link) where current.isMarked: next = link.source
             case .producer, .work:
                 // These are the awaits of an async body, or the parts of a remainder.
-                for case let link? in current.waits(limit: AnyBox.reach - branches.count) where link.isSureToWait {
-                    branches.append(link)
-                }
+                let waits = current.waits(limit: AnyBox.reach - branches.count)
+                if waits.count + branches.count == AnyBox.reach { hasSkippedBranches = true }
+                for case let link? in waits where link.isSureToWait { branches.append(link) }
             default: break
             }
         }
-        // The search has run out of steps. If that left branches untried, the way down from `box` may be narrower.
-        return !branches.isEmpty && box.isShortlyAbove(self)
+        // If the bound has left branches untried, the way down from `box` may be narrower.
+        return (hasSkippedBranches || !branches.isEmpty) && box.isShortlyAbove(self)
     }
 
     private func isShortlyAbove(_ box: AnyBox) -> Bool {
@@ -45,8 +46,8 @@ extension AnyBox {
         } == .exhausted
     }
 
-    /// False for an open join, which any one input may decide. A timeout in an async body is no reason to leave a ring
-    /// alone that has been cancelled already, so it does not count here.
+    /// False for an open join, which any one input may decide. A remainder stays in a ring through one, as leaving may free
+    /// a limit early. A timeout in an async body does not count here, as the ring has been cancelled already.
     final var waitsForAllSources: Bool {
         guard case .join = upstream else { return true }
         return isMarked

@@ -41,8 +41,8 @@ enum Upstream {
         isResolver && (phase == .open || producer?.isAwaited == true)
     }
 
-    /// Up to `limit` of the links that are waited for, with `nil` for each whose wait is over. Other threads may change
-    /// that at any moment.
+    /// Up to `limit` of the links that are waited for, with `nil` for each that is hidden or whose wait is over. Other
+    /// threads may change that at any moment.
     func waits(limit: Int) -> [Link?] {
         switch self {
         case .link(let link), .cleanup(let link): link.source.isAwaited(by: link) ? [link] : []

@@ -12,7 +12,7 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
     /// The awaits of the promise that this body, or one around it, will settle.
     package let awaits: Awaits?
 
-    /// Whether this body, or one around it that has the same promise, has a timeout.
+    /// Whether a timeout will cancel this body: its own, or that of one around it that has the same promise.
     package let hasDeadline: Bool
 
     /// Whether this body, or one around it that has the same promise, is out of reach of that promise's cancellation.
@@ -44,7 +44,7 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
     package init(isSure: Bool = false, hasDeadline: Bool = false, isUncancellable: Bool = false) {
         let outer = AsyncBody.current
         awaits = outer?.awaits
-        self.hasDeadline = hasDeadline || outer?.hasDeadline == true
+        self.hasDeadline = hasDeadline || (!isUncancellable && outer?.hasDeadline == true)
         self.isUncancellable = isUncancellable || outer?.isUncancellable == true
         isNested = true
         if isSure || outer?.isSure == true { sureTask = withUnsafeCurrentTask { $0 } }

@@ -96,7 +96,8 @@ extension AnyBox {
         let handoff = Handoff<Void>()
         let body = AsyncBody.current
         let link = Await(
-            self, among: body?.awaits, isSure: body?.isSure == true, hasDeadline: body?.hasDeadline == true,
+            self, among: body?.awaits, isSure: body?.isSure == true,
+            hasDeadline: kind.isCancellable && body?.hasDeadline == true,
             isCancelledWithBody: kind.isCancellable && body?.isUncancellable == false
         ) {
             if !self.isFulfilled { onFailure?() }

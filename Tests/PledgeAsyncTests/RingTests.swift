@@ -202,15 +202,32 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
-    @Test(arguments: [false, true]) func cancellingEndsARingThroughACleanup(andAJoin: Bool) async {
+    @Test func anAwaitStaysInARingThatACombinatorWillEnd() async {
         await withVirtualTime { clock in
             let own = Recorder<Promise<Void>>()
-            @Sendable func cleanUp() -> Guarantee<Void> {
-                (andAJoin ? when(fulfilled: [own.elements[0], Promise()]) : own.elements[0]).recover { _ in }
-            }
+            let events = Recorder<String>()
             let body = Promise {
                 try await rest(1)
-                try await Promise().ensureThen { cleanUp() }.async()
+                let work = Promise().ensureThen {
+                    own.elements[0].timeout(.seconds(5)).recover { _ in events.record("cleaned up") }
+                }
+                try? await withTimeout(.seconds(1)) { try await work.async() }
+                events.record("resumed")
+            }
+            own.record(body)
+            let caller = Call(holding: body)
+            await clock.advance(by: .seconds(6))
+            #expect(events.elements == ["cleaned up", "resumed"] && caller.value != nil)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func cancellingEndsARingThroughACleanup() async {
+        await withVirtualTime { clock in
+            let own = Recorder<Promise<Void>>()
+            let body = Promise {
+                try await rest(1)
+                try await Promise().ensureThen { own.elements[0].recover { _ in } }.async()
             }
             own.record(body)
             await clock.advance(by: .seconds(1))

@@ -60,8 +60,8 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
 ///
 /// A task inherits its async body from the task that made it, and Swift does not say whether that one waits for it. So an
 /// await is *sure* to hold its body up only in the body's own task, or in one that Pledge has made. Any other counts as
-/// the body's only once it is cancelled. A mistake then refuses nothing: it can only break a ring that is not there, by
-/// ending a wait for cancelled work, and the body still does not end before that work has.
+/// the body's only once it is cancelled. A mistake then refuses nothing. It ends a wait for cancelled work early, and
+/// keeps the body from ending before that work has.
 package final class Await: Observer, @unchecked Sendable {  // Sound: adds only constants.
     private let awaits: Awaits?
 
@@ -114,7 +114,7 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
     /// The task that it resumes then adds the work to that body's remainder.
     private func leaveRing() -> Delivery {
         awaits?.add(self, hidesOnMark: false)
-        if source.isInRing(of: { _ in true }), source.detach(self) { return fire() }
+        if source.isInRing(of: \.waitsForAllSources), source.detach(self) { return fire() }
         // The await may have fired before it was listed again.
         if !source.isAwaited(by: self) { awaits?.remove(self) }
         return nil

@@ -46,8 +46,8 @@ extension AnyBox {
         } == .exhausted
     }
 
-    /// False for an open join, which any one input may decide. A remainder stays in a ring through one, as leaving may free
-    /// a limit early. A timeout in an async body does not count here, as the ring has been cancelled already.
+    /// False for an open join, which any one input may decide. A ring through one may yet end, so an await or a remainder
+    /// stays in it. A timeout in an async body does not count here, as the ring has been cancelled already.
     final var waitsForAllSources: Bool {
         guard case .join = upstream else { return true }
         return isMarked

@@ -120,6 +120,29 @@ extension Races {
             }
         }
 
+        @Test(arguments: [false, true]) func aRingOfTwoCleanupsEndsHoweverItIsCancelled(byAScope: Bool) async throws {
+            try await contest { _ in
+                let gate = Guarantee<Void>.pending()
+                let ring = Watched<[Promise<Void>]>([])
+                let scope = CancellationScope()
+                let endCount = Watched(0)
+                for index in 0..<2 {
+                    let member = Promise(gate.guarantee).ensureThen(on: nil) {
+                        when(resolved: [ring.value[1 - index]]).asVoid()
+                    }
+                    ring.append(member.onEnded { endCount.update { $0 += 1 } }.cancelled(with: scope))
+                }
+                gate.resolve(())
+                let members = ring.value
+                return Round({ if byAScope { scope.cancel() } else { members[0].cancel() } }, members[1].cancel) {
+                    try endCount.wait("both to end") { $0 == 2 }
+                    // The end of one may fulfil the other, before that is cancelled.
+                    try require(members.filter(\.isCancelled).count, isAmong: 1, 2)
+                    withExtendedLifetime(scope) {}
+                }
+            }
+        }
+
         @Test func aChainThatAdoptsNeverAsItIsDroppedIsFreed() async throws {
             try await contest { stage in
                 let work = Work<Token>()

@@ -1,8 +1,10 @@
+import Dispatch
+
 /// The awaits for which an async body is known to be waiting. With them, searches and traces go through that body.
 ///
-/// Each cancelled await searches for a ring. It is hidden from the moment that its cancellation is certain until its own
-/// search begins. So a search never covers what is still to be searched, however many nested bodies are cancelled and in
-/// whatever order, and the last await of a ring is the one to find it.
+/// Cancelled awaits that are still waiting search for a ring, one after another. Each is hidden from the moment that its
+/// cancellation is certain until its own search begins. So a search never covers what is still to be searched, however
+/// many nested bodies are cancelled together, and the last await of a ring is the one to find it.
 package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock guards the variables.
     private struct Entry {
         let link: Await
@@ -63,6 +65,10 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
 /// the body's only once it is cancelled. A mistake then refuses nothing. It ends a wait for cancelled work early, and
 /// keeps the body from ending before that work has.
 package final class Await: Observer, @unchecked Sendable {  // Sound: adds only constants.
+    /// Where cancelled awaits search. If they did so concurrently, each would come out of hiding and lengthen the others'
+    /// searches. A last release may happen here, so a user's `deinit` that blocks delays the end of other rings.
+    private static let searches: DispatchQueue = DispatchQueue(label: "pledge.rings")
+
     private let awaits: Awaits?
 
     let isSure: Bool
@@ -103,11 +109,14 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
     }
 
     /// What the task's cancellation calls. It cancels the source, which must be a box that only this await follows. That is
-    /// marked now, and settled on `dispatcher` if there is one.
+    /// marked now, and settled on `dispatcher` if there is one. If the await still waits after that, it searches for a ring.
     package func cancel(on dispatcher: (any Dispatcher)?) {
         guard let awaits else { return source.cancel(on: dispatcher) }
         awaits.remove(self)
-        Cancellation.cancel(source, settlingOn: dispatcher, endingWith: leaveRing)
+        Cancellation.cancel(source, settlingOn: dispatcher) { [self] in
+            if source.isAwaited(by: self) { Await.searches.dispatchInContext { Drain.run(.call(self.leaveRing)) } }
+            return nil
+        }
     }
 
     /// A cancelled await waits for the work to stop, unless that work is waiting for the await's own body to stop.

@@ -19,6 +19,7 @@ struct Cancellation {
     private var branches: [Branch] = []
     private var endings: [Drain.Job] = []
     private var needsSettling: Bool = false
+    private var cleanupSearches: CleanupSearches?
 
     /// The box that the walk last marked outright. Only a ring leads back to it.
     private var root: AnyBox?
@@ -87,8 +88,7 @@ struct Cancellation {
         guard let dispatcher, walk.needsSettling else { return walk.settle() }
         // Sound: this thread does not touch the walk again.
         nonisolated(unsafe) var marked = consume walk
-        let context = Context.current
-        dispatcher.dispatch(virtualTimekeeper.counting { Context.run(in: context) { marked.settle() } })
+        dispatcher.dispatchInContext { marked.settle() }
     }
 
     // MARK: Marking
@@ -127,7 +127,9 @@ struct Cancellation {
             // Another thread is about to seal the box, or to have it adopt another, which catches up.
             break
         case .cleanup(let link):
-            endings.append(.call(link.breakRingOfCleanup))
+            let searches = cleanupSearches ?? CleanupSearches()
+            cleanupSearches = searches
+            endings.append(.call(searches.ending(of: box, waitingFor: link)))
         case .join(let join):
             let losers = join.close()
             for case let link? in losers.links { branches.append(.link(link)) }

@@ -93,14 +93,26 @@ extension Link {
         breakRing(of: \.isMarked)
     }
 
-    /// The ending of a marked box that waits for a cleanup, which may be waiting for that box.
-    final func breakRingOfCleanup() -> Delivery {
-        breakRing { _ in true }
-    }
-
-    private func breakRing(of isIncluded: (AnyBox) -> Bool) -> Delivery {
+    fileprivate func breakRing(of isIncluded: (AnyBox) -> Bool) -> Delivery {
         guard !source.isSealed, let awaiter, awaiter.isInRing(of: isIncluded), source.detach(self) else { return nil }
         awaiter.outlast(source)
         return fireDetached()
+    }
+}
+
+/// One walk's searches for rings through cleanups.
+///
+/// None passes a box whose own search is still to come. So a nest of cleanups is not searched once for each level, and the
+/// last of a ring's boxes to search is the one to find it.
+final class CleanupSearches {
+    private var boxesToCome: Set<ObjectIdentifier> = []
+
+    /// The ending of a marked box that waits for a cleanup, which may be waiting for that box.
+    func ending(of box: AnyBox, waitingFor cleanup: Link) -> () -> Delivery {
+        boxesToCome.insert(ObjectIdentifier(box))
+        return { [self] in
+            boxesToCome.remove(ObjectIdentifier(box))
+            return cleanup.breakRing { !boxesToCome.contains(ObjectIdentifier($0)) }
+        }
     }
 }

@@ -6,6 +6,13 @@ public protocol Dispatcher: AnyObject, Sendable {
     func dispatch(_ work: @escaping @Sendable () -> Void)
 }
 
+extension Dispatcher {
+    /// Runs Pledge's own `work` in the present context, and keeps virtual time still until it has run.
+    func dispatchInContext(_ work: @escaping @Sendable () -> Void) {
+        dispatch(virtualTimekeeper.counting(Context.binding(work)))
+    }
+}
+
 extension DispatchQueue: Dispatcher {
     /// Submits `work` with `async`.
     public func dispatch(_ work: @escaping @Sendable () -> Void) {

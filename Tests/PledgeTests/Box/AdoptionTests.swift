@@ -126,6 +126,22 @@ import Testing
         #expect(chain.isRejected && cleanups.count == 1)
     }
 
+    @Test(arguments: [2, 5]) func cleanupsThatWaitForEachOtherEndWhenTheirScopeIsCancelled(count: Int) {
+        let gate = Guarantee<Void>.pending()
+        let ring = Recorder<Promise<Void>>()
+        let scope = CancellationScope()
+        for index in 0..<count {
+            let member = Promise(gate.guarantee).ensureThen(on: nil) {
+                when(resolved: [ring.elements[(index + 1) % count]]).asVoid()
+            }
+            ring.record(member.cancelled(with: scope))
+        }
+        gate.resolve(())
+        #expect(ring.elements.allSatisfy { $0.isPending })
+        scope.cancel()
+        #expect(ring.elements.allSatisfy { $0.endedInCancellation })
+    }
+
     @Test(arguments: [false, true]) func aHandlerThatWaitsForAGuaranteeOfItsOwnChainEndsWhenThatIsCancelled(
         recovers: Bool
     ) {

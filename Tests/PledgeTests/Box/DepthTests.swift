@@ -164,6 +164,19 @@ import Testing
         await #expect(throws: CancellationError.self) { try await tail.async() }
     }
 
+    /// Each cleanup waits for the one before. A search of them all from each would outlast the time limit.
+    @Test func nestedCleanupsAreCancelledInLinearTime() {
+        let gate = Guarantee<Void>.pending()
+        let scope = CancellationScope()
+        let outermost = (0..<Self.nesting).reduce(Promise(gate.guarantee)) { inner, _ in
+            Promise().ensureThen(on: nil) { when(resolved: [inner]).asVoid() }.cancelled(with: scope)
+        }
+        scope.cancel()
+        #expect(outermost.isCancelled && outermost.isPending)
+        gate.resolve(())
+        #expect(outermost.endedInCancellation)
+    }
+
     @Test(arguments: [false, true]) func consumersLeaveOnePromiseInLinearTime(lastFirst: Bool) {
         let work = Work<Int>()
         let consumers = (0..<Self.nesting).map { _ in work.promise.branch() }

@@ -22,7 +22,11 @@ extension Promise {
     package func hang(running runLoop: (Double) -> Bool) throws -> T {
         pipe { _ in }
         ThreadState.current.prepareToBlock()
-        var probe = MainQueue.isCurrent && isPending ? Promise<Void>().done(on: .main) {} : nil
+        // A plain block, as a handler could be held up in the main actor's lane.
+        var probe: Promise<Void>?
+        if MainQueue.isCurrent, isPending {
+            probe = Promise<Void> { seal in MainQueue.queue.async { seal.fulfill(()) } }
+        }
         while true {
             if let result { return try result.get() }
             // A run loop without a source returns at once. A `Timer` would serve as one, but leaks on Linux.

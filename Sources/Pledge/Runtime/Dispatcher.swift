@@ -14,9 +14,9 @@ extension Dispatcher {
 }
 
 extension DispatchQueue: Dispatcher {
-    /// Submits `work` with `async`.
+    /// Submits `work` as one block. On the main queue it keeps its place among the main actor's handlers and async closures.
     public func dispatch(_ work: @escaping @Sendable () -> Void) {
-        async(execute: work)
+        if MainQueue.isSame(as: self) { Lane.main.dispatch(work) } else { async(execute: work) }
     }
 }
 

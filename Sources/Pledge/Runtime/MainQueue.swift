@@ -13,4 +13,6 @@ enum MainQueue {
     /// Whether the caller runs on the main queue. `Thread.isMainThread` cannot tell: on Linux it is false there under
     /// an async `main`, `dispatchMain()` and Swift Testing.
     static var isCurrent: Bool { DispatchQueue.getSpecific(key: key) ?? false }
+
+    static func isSame(as other: DispatchQueue) -> Bool { other.getSpecific(key: key) ?? false }
 }

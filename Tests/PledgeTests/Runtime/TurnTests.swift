@@ -31,7 +31,9 @@ import Testing
         second.resolver.fulfill(2)
         #expect(events.elements.isEmpty)
         for chain in chains { await chain.async() }
-        #expect(events.elements == ["a done", "a ensure", "block", "b done", "b ensure"])
+        // The block comes first if another test's async body is ahead in the main actor's lane.
+        let starts = [["a done", "a ensure", "block"], ["block", "a done", "a ensure"]]
+        #expect(starts.map { $0 + ["b done", "b ensure"] }.contains(events.elements))
     }
 
     @Test func theMainActorAndTheMainQueueAsTheDefaultShareATurn() async {
@@ -112,6 +114,18 @@ import Testing
         shared.done { events.record("first") }
         shared.done(on: .main) { events.record("second") }
         _ = shared.asyncMap { events.record("third") }
+        #expect(await events.elements(awaiting: 4) == ["first", "second", "third", "fourth"])
+    }
+
+    @MainActor @Test(arguments: [false, true])
+    func handlersOnTheMainQueueKeepTheirPlaceAmongAsyncBodies(isSettled: Bool) async {
+        let (shared, resolve) = Guarantee<Void>.pending()
+        if isSettled { resolve(()) }
+        shared.done(on: .main) { events.record("first") }
+        _ = shared.asyncMap { events.record("second") }
+        _ = shared.asyncMap { events.record("third") }
+        shared.done(on: DispatchQueue.main) { events.record("fourth") }
+        if !isSettled { resolve(()) }
         #expect(await events.elements(awaiting: 4) == ["first", "second", "third", "fourth"])
     }
 

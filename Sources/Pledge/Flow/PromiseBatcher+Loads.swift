@@ -8,8 +8,8 @@ extension PromiseBatcher {
         isolation: (any Actor)? = #isolation,
         @_inheritActorContext _ load: @escaping @Sendable @isolated(any) ([Key]) throws -> U
     ) {
-        self.init(maxSize: maxSize, span: Interval(validating: window)) { [written = WeakActor(isolation)] keys in
-            keys.then(file: file, line: line, isolation: written.actor, load)
+        self.init(maxSize: maxSize, span: Interval(validating: window)) { [lane = Lane.of(isolation)] keys in
+            keys.then(file: file, line: line, isolation: lane.owner, load)
         }
     }
 
@@ -20,8 +20,8 @@ extension PromiseBatcher {
         isolation: (any Actor)? = #isolation,
         @_inheritActorContext _ load: @escaping @Sendable @isolated(any) ([Key]) throws -> U
     ) {
-        self.init(maxSize: maxSize, span: Interval(validating: window)) { [written = WeakActor(isolation)] keys in
-            keys.then(file: file, line: line, isolation: written.actor, load)
+        self.init(maxSize: maxSize, span: Interval(validating: window)) { [lane = Lane.of(isolation)] keys in
+            keys.then(file: file, line: line, isolation: lane.owner, load)
         }
     }
 
@@ -46,19 +46,6 @@ extension PromiseBatcher {
             keys.then(on: dispatcher, file: file, line: line, load)
         }
     }
-}
-
-/// An actor that is not kept alive. The main actor never goes, and a weak reference would slow every retain of it.
-private struct WeakActor {
-    private let isMain: Bool
-    private weak var other: (any Actor)?
-
-    init(_ actor: (any Actor)?) {
-        isMain = actor === MainActor.shared
-        if !isMain { other = actor }
-    }
-
-    var actor: (any Actor)? { isMain ? MainActor.shared : other }
 }
 
 extension PromiseError {

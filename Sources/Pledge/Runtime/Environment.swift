@@ -10,7 +10,11 @@ package final class Environment: Context, @unchecked Sendable {  // Sound: adds 
 
     /// Makes an environment that takes whatever is not given from the active one.
     package init(dispatcher: (any Dispatcher)?? = .none, timekeeper: (any Timekeeper)? = nil) {
-        self.dispatcher = dispatcher ?? Environment.active?.dispatcher
+        if let dispatcher {
+            self.dispatcher = .some(MainQueue.canonical(dispatcher))
+        } else {
+            self.dispatcher = Environment.active?.dispatcher
+        }
         self.timekeeper = timekeeper ?? Environment.active?.timekeeper
         Context.beginUse()
     }

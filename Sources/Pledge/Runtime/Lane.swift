@@ -38,6 +38,9 @@ final class Lane: Lockable, Dispatcher, @unchecked Sendable {  // Sound: the loc
         self.actor = actor
     }
 
+    /// The lane's actor, unless that has gone.
+    var owner: (any Actor)? { self === Lane.main ? MainActor.shared : actor }
+
     /// The lane of `actor`. Work on no actor has a lane to itself.
     static func of(_ actor: (any Actor)?) -> Lane {
         guard let actor else { return Lane(of: nil) }

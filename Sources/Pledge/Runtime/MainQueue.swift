@@ -15,4 +15,9 @@ enum MainQueue {
     static var isCurrent: Bool { DispatchQueue.getSpecific(key: key) ?? false }
 
     static func isSame(as other: DispatchQueue) -> Bool { other.getSpecific(key: key) ?? false }
+
+    /// `dispatcher`, or `queue` if it is the main queue. A default is stored in this form, so handlers need only compare objects.
+    static func canonical(_ dispatcher: (any Dispatcher)?) -> (any Dispatcher)? {
+        (dispatcher as? DispatchQueue).map(isSame) == true ? queue : dispatcher
+    }
 }

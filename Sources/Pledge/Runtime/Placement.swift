@@ -21,12 +21,13 @@ struct Placement: Sendable {
     private let context: Context?
     private let manner: Manner
 
-    /// The placement of a handler with `on:`. Flags apply to dispatch queues only.
+    /// The placement of a handler with `on:`. Flags apply to dispatch queues only, and not to the main queue, whose
+    /// handlers stand in the main actor's lane.
     @usableFromInline
     init(on dispatcher: consuming (any Dispatcher)?, flags: DispatchWorkItemFlags?) {
         context = .current
         manner = .alone
-        if let flags, let queue = copy dispatcher as? DispatchQueue {
+        if let flags, let queue = copy dispatcher as? DispatchQueue, !MainQueue.isSame(as: queue) {
             self.dispatcher = ConfiguredQueue(queue, flags: flags)
         } else {
             self.dispatcher = dispatcher

@@ -33,15 +33,15 @@ public final class PledgeConfiguration: Sendable {
     /// handlers run on the thread that settles the promise. A handler reads the setting when it is attached.
     public var Q: (map: (any Dispatcher)?, return: (any Dispatcher)?) {
         get { settings.withLock { $0.queues } }
-        set { update { $0.queues = newValue } }
+        set { update { $0.queues = (MainQueue.canonical(newValue.map), MainQueue.canonical(newValue.return)) } }
         // `conf.Q.map = queue` writes only that half, so it cannot undo another thread's write to the other.
         _modify {
             let old = settings.withLock { $0.queues }
             var new = old
             defer {
                 update { settings in
-                    if new.map !== old.map { settings.queues.map = new.map }
-                    if new.return !== old.return { settings.queues.return = new.return }
+                    if new.map !== old.map { settings.queues.map = MainQueue.canonical(new.map) }
+                    if new.return !== old.return { settings.queues.return = MainQueue.canonical(new.return) }
                 }
             }
             yield &new

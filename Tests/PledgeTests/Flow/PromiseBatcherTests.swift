@@ -158,6 +158,28 @@ private struct Doubler {
         #expect(try await [onActor.value(for: 0), onQueue.value(for: 0)] == [false, true])
     }
 
+    private actor Directory {
+        func makeBatcher() -> PromiseBatcher<Int, Int> {
+            PromiseBatcher(maxSize: 1, window: .zero) { [weak self] keys in
+                self?.preconditionIsolated()
+                return Promise.value([keys[0]: keys[0]])
+            }
+        }
+    }
+
+    @Test func aLoadRunsOnItsActorAndDoesNotKeepItAlive() async {
+        await #expect(processExitsWith: .success) {
+            let used = Directory()
+            let value = try await used.makeBatcher().value(for: 1)
+            #expect(value == 1)
+            var unused: Directory? = Directory()
+            let isAlive = { [weak unused] in unused != nil }
+            let batcher = await unused?.makeBatcher()
+            unused = nil
+            withExtendedLifetime((used, batcher)) { #expect(!isAlive()) }
+        }
+    }
+
     @available(macOS 15, *)
     @Test(arguments: Face.allCases) func aBatcherKeepsNothingOfABatchThatHasEnded(face: Face) async {
         await withVirtualTime { clock in

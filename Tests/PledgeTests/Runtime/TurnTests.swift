@@ -18,7 +18,12 @@ import Testing
         return count
     }
 
-    @MainActor @Test func aResultAndItsEnsureRunBeforeAnyOtherBlockOfTheMainQueue() async {
+    /// In a process of its own, since another test's async body in the main actor's lane would let the block pass.
+    @Test func aResultAndItsEnsureRunBeforeAnyOtherBlockOfTheMainQueue() async {
+        await #expect(processExitsWith: .success) { await TurnTests().putABlockBetweenTwoResults() }
+    }
+
+    @MainActor private func putABlockBetweenTwoResults() async {
         let (first, second) = (Work<Int>(), Work<Int>())
         let chains = [("a", first), ("b", second)].map { name, work in
             work.promise.then { Promise.value($0) }
@@ -31,20 +36,37 @@ import Testing
         second.resolver.fulfill(2)
         #expect(events.elements.isEmpty)
         for chain in chains { await chain.async() }
-        // The block comes first if another test's async body is ahead in the main actor's lane.
-        let starts = [["a done", "a ensure", "block"], ["block", "a done", "a ensure"]]
-        #expect(starts.map { $0 + ["b done", "b ensure"] }.contains(events.elements))
+        #expect(events.elements == ["a done", "a ensure", "block", "b done", "b ensure"])
     }
 
     @Test func theMainActorAndTheMainQueueAsTheDefaultShareATurn() async {
+        await expectOneTurnOfTheMainActorAndTheDefault()
+    }
+
+    @Test func theMainQueueSharesTheTurnWhenAScopeMakesItTheDefault() async {
+        await withDefaultDispatcher(.main) { await expectOneTurnOfTheMainActorAndTheDefault() }
+    }
+
+    @Test func theMainQueueSharesTheTurnWhenItIsSetAsTheDefault() async {
+        await #expect(processExitsWith: .success) {
+            conf.Q = (DispatchQueue.main, DispatchQueue.main)
+            await TurnTests().expectOneTurnOfTheMainActorAndTheDefault()
+            conf.Q.map = DispatchQueue.main
+            conf.Q.return = DispatchQueue.main
+            await TurnTests().expectOneTurnOfTheMainActorAndTheDefault()
+        }
+    }
+
+    private func expectOneTurnOfTheMainActorAndTheDefault() async {
         let work = Work<Void>()
         work.promise
             .done { @MainActor in DispatchQueue.main.async { events.record("block") } }
-            .done { events.record("default") }
+            .map { events.record("map") }
+            .done { events.record("return") }
             .done { @MainActor in events.record("actor") }
             .cauterize()
         work.resolver.fulfill_()
-        #expect(await events.elements(awaiting: 3) == ["default", "actor", "block"])
+        #expect(await events.elements(awaiting: 4) == ["map", "return", "actor", "block"])
     }
 
     private actor Counter {
@@ -117,14 +139,15 @@ import Testing
         #expect(await events.elements(awaiting: 4) == ["first", "second", "third", "fourth"])
     }
 
-    @MainActor @Test(arguments: [false, true])
-    func handlersOnTheMainQueueKeepTheirPlaceAmongAsyncBodies(isSettled: Bool) async {
+    @MainActor @Test(arguments: [false, true], [false, true])
+    func handlersOnTheMainQueueKeepTheirPlaceAmongAsyncBodies(isSettled: Bool, hasFlags: Bool) async {
+        let flags: DispatchWorkItemFlags? = hasFlags ? .barrier : nil
         let (shared, resolve) = Guarantee<Void>.pending()
         if isSettled { resolve(()) }
-        shared.done(on: .main) { events.record("first") }
+        shared.done(on: .main, flags: flags) { events.record("first") }
         _ = shared.asyncMap { events.record("second") }
         _ = shared.asyncMap { events.record("third") }
-        shared.done(on: DispatchQueue.main) { events.record("fourth") }
+        shared.done(on: DispatchQueue.main, flags: flags) { events.record("fourth") }
         if !isSettled { resolve(()) }
         #expect(await events.elements(awaiting: 4) == ["first", "second", "third", "fourth"])
     }

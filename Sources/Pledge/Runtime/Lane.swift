@@ -31,7 +31,7 @@ final class Lane: Lockable, Dispatcher, @unchecked Sendable {  // Sound: the loc
 
     @exclusivity(unchecked) private var entries: Line<Entry> = Line()
 
-    /// The visits that found a body's entry first. They are sent again once that has been taken.
+    /// The visits that found a body's entry first. They are sent again as handlers come to the front.
     @exclusivity(unchecked) private var stalledVisits: Int = 0
 
     private init(of actor: (any Actor)?) {
@@ -75,8 +75,14 @@ final class Lane: Lockable, Dispatcher, @unchecked Sendable {  // Sound: the loc
 
     func dispatch(_ work: @escaping Turn.Work) {
         let entry = Entry(work, task: nil)
-        locked { entries.append(entry) }
-        sendVisit()
+        let isMain = self === Lane.main
+        locked {
+            entries.append(entry)
+            // If another thread's entry could be ahead without its visit, that would use this one up, and a block that this
+            // thread queues next would pass its handler. Other actors promise no such order.
+            if isMain { sendVisit() }
+        }
+        if !isMain { sendVisit() }
     }
 
     private func sendVisit() {
@@ -126,7 +132,9 @@ final class Lane: Lockable, Dispatcher, @unchecked Sendable {  // Sound: the loc
         let entry = locked { () -> Entry? in
             let entry = entries.removeFirst()
             following = entries.first?.task
-            if following == nil { swap(&visitCount, &stalledVisits) }
+            // Any more than the handlers ahead of the next body would stall again.
+            visitCount = entries.members.prefix(stalledVisits).prefix { $0.task == nil }.count
+            stalledVisits -= visitCount
             return entry
         }
         following?.wake()

@@ -120,7 +120,9 @@ extension Races {
             }
         }
 
-        @Test(arguments: [false, true]) func aRingOfTwoCleanupsEndsHoweverItIsCancelled(byAScope: Bool) async throws {
+        /// With the padding, the ring is too long for the cancelling threads to search.
+        @Test(arguments: [false, true], [0, 20])
+        func aRingOfTwoCleanupsEndsHoweverItIsCancelled(byAScope: Bool, padding: Int) async throws {
             try await contest { _ in
                 let gate = Guarantee<Void>.pending()
                 let ring = Watched<[Promise<Void>]>([])
@@ -128,7 +130,9 @@ extension Races {
                 let endCount = Watched(0)
                 for index in 0..<2 {
                     let member = Promise(gate.guarantee).ensureThen(on: nil) {
-                        when(resolved: [ring.value[1 - index]]).asVoid()
+                        (0...padding).reduce(when(resolved: [ring.value[1 - index]]).asVoid()) { chain, _ in
+                            chain.map(on: nil) {}
+                        }
                     }
                     ring.append(member.onEnded { endCount.update { $0 += 1 } }.cancelled(with: scope))
                 }

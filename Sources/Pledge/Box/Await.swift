@@ -1,5 +1,3 @@
-import Dispatch
-
 /// The awaits for which an async body is known to be waiting. With them, searches and traces go through that body.
 ///
 /// Cancelled awaits that are still waiting search for a ring, one after another. Each is hidden from the moment that its
@@ -65,10 +63,6 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
 /// the body's only once it is cancelled. A mistake then refuses nothing. It ends a wait for cancelled work early, and
 /// keeps the body from ending before that work has.
 package final class Await: Observer, @unchecked Sendable {  // Sound: adds only constants.
-    /// Where cancelled awaits search. If they did so concurrently, each would come out of hiding and lengthen the others'
-    /// searches. A last release may happen here, so a user's `deinit` that blocks delays the end of other rings.
-    private static let searches: DispatchQueue = DispatchQueue(label: "pledge.rings")
-
     private let awaits: Awaits?
 
     let isSure: Bool
@@ -114,7 +108,8 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
         guard let awaits else { return source.cancel(on: dispatcher) }
         awaits.remove(self)
         Cancellation.cancel(source, settlingOn: dispatcher) { [self] in
-            if source.isAwaited(by: self) { Await.searches.dispatchInContext { Drain.run(.call(self.leaveRing)) } }
+            guard source.isAwaited(by: self) else { return nil }
+            RingSearches.queue.dispatchInContext { Drain.run(.call(self.leaveRing)) }
             return nil
         }
     }

@@ -19,7 +19,6 @@ struct Cancellation {
     private var branches: [Branch] = []
     private var endings: [Drain.Job] = []
     private var needsSettling: Bool = false
-    private var cleanupSearches: CleanupSearches?
 
     /// The box that the walk last marked outright. Only a ring leads back to it.
     private var root: AnyBox?
@@ -127,9 +126,7 @@ struct Cancellation {
             // Another thread is about to seal the box, or to have it adopt another, which catches up.
             break
         case .cleanup(let link):
-            let searches = cleanupSearches ?? CleanupSearches()
-            cleanupSearches = searches
-            endings.append(.call(searches.ending(of: box, waitingFor: link)))
+            endings.append(.call { RingSearches.ending(of: box, waitingFor: link) })
         case .join(let join):
             let losers = join.close()
             for case let link? in losers.links { branches.append(.link(link)) }

@@ -70,10 +70,15 @@ extension AnyBox {
 
     /// Whether `waiter` waits for this box, by a way of any length through boxes that `isIncluded` accepts.
     final func isAbove(_ waiter: AnyBox, through isIncluded: (AnyBox) -> Bool) -> Bool {
+        searchDown(to: waiter, limit: .max, through: isIncluded) == .stopped
+    }
+
+    /// Stops if `waiter` waits for this box. It gives up if about `limit` links in each direction do not tell.
+    final func searchDown(to waiter: AnyBox, limit: Int, through isIncluded: (AnyBox) -> Bool) -> SearchEnd {
         func included(_ box: AnyBox?) -> AnyBox? {
             box.map(isIncluded) == true ? box : nil
         }
-        return hasWay(from: self, to: waiter) { box, budget in
+        return searchForWay(from: self, to: waiter, limit: limit) { box, budget in
             box.consumers(limit: budget + 1, pastShields: true).map { included($0.link.awaiter) }
         } above: { box, budget in
             box.waits(limit: budget + 1).map { included($0?.source) }
@@ -90,29 +95,13 @@ extension Link {
 
     /// The ending of a link whose source was marked already, as it is when a walk has gone round a ring.
     final func breakRingOfMarks() -> Delivery {
-        breakRing(of: \.isMarked)
+        guard !source.isSealed, awaiter?.isInRing(of: \.isMarked) == true, source.detach(self) else { return nil }
+        return fireOutOfRing()
     }
 
-    fileprivate func breakRing(of isIncluded: (AnyBox) -> Bool) -> Delivery {
-        guard !source.isSealed, let awaiter, awaiter.isInRing(of: isIncluded), source.detach(self) else { return nil }
-        awaiter.outlast(source)
+    /// Fires a link that has been detached to break a ring. Its awaiter still ends only after its source.
+    final func fireOutOfRing() -> Delivery {
+        awaiter?.outlast(source)
         return fireDetached()
-    }
-}
-
-/// One walk's searches for rings through cleanups.
-///
-/// None passes a box whose own search is still to come. So a nest of cleanups is not searched once for each level, and the
-/// last of a ring's boxes to search is the one to find it.
-final class CleanupSearches {
-    private var boxesToCome: Set<ObjectIdentifier> = []
-
-    /// The ending of a marked box that waits for a cleanup, which may be waiting for that box.
-    func ending(of box: AnyBox, waitingFor cleanup: Link) -> () -> Delivery {
-        boxesToCome.insert(ObjectIdentifier(box))
-        return { [self] in
-            boxesToCome.remove(ObjectIdentifier(box))
-            return cleanup.breakRing { !boxesToCome.contains(ObjectIdentifier($0)) }
-        }
     }
 }

@@ -21,13 +21,14 @@ func search<Node: AnyObject>(from start: Node, budget: Int, by next: (Node) -> [
     return .exhausted
 }
 
-/// Whether a way of one edge or more leads from `top` down to `bottom`. Given a node and a budget, `below` gives the nodes
+/// Stops if a way of one edge or more leads from `top` down to `bottom`. Given a node and a budget, `below` gives the nodes
 /// that it leads to, and `above` those that lead to it; either may stop at one more than the budget.
 ///
-/// It searches downward and upward by turns, with a growing budget, so the cost is that of the smaller side.
-func hasWay<Node: AnyObject>(
-    from top: Node, to bottom: Node, below: (Node, Int) -> [Node?], above: (Node, Int) -> [Node?]
-) -> Bool {
+/// It searches downward and upward by turns, with a budget that grows until it has reached `limit`. So the cost is that of
+/// the smaller side.
+func searchForWay<Node: AnyObject>(
+    from top: Node, to bottom: Node, limit: Int, below: (Node, Int) -> [Node?], above: (Node, Int) -> [Node?]
+) -> SearchEnd {
     var budget = 8
     func look(from start: Node, for goal: Node, by neighbours: (Node, Int) -> [Node?]) -> SearchEnd {
         search(from: start, budget: budget) { node in
@@ -38,7 +39,7 @@ func hasWay<Node: AnyObject>(
     while true {
         var end = look(from: top, for: bottom, by: below)
         if end == .outOfBudget { end = look(from: bottom, for: top, by: above) }
-        if end != .outOfBudget { return end == .stopped }
+        if end != .outOfBudget || budget >= limit { return end }
         budget *= 4
     }
 }

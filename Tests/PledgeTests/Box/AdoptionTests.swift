@@ -126,20 +126,34 @@ import Testing
         #expect(chain.isRejected && cleanups.count == 1)
     }
 
-    @Test(arguments: [2, 5]) func cleanupsThatWaitForEachOtherEndWhenTheirScopeIsCancelled(count: Int) {
+    private func ringOfCleanups(count: Int) -> [Promise<Void>] {
         let gate = Guarantee<Void>.pending()
         let ring = Recorder<Promise<Void>>()
-        let scope = CancellationScope()
         for index in 0..<count {
             let member = Promise(gate.guarantee).ensureThen(on: nil) {
                 when(resolved: [ring.elements[(index + 1) % count]]).asVoid()
             }
-            ring.record(member.cancelled(with: scope))
+            ring.record(member)
         }
         gate.resolve(())
         #expect(ring.elements.allSatisfy { $0.isPending })
+        return ring.elements
+    }
+
+    @Test(arguments: [2, 5]) func cleanupsThatWaitForEachOtherEndWhenTheirScopeIsCancelled(count: Int) {
+        let scope = CancellationScope()
+        let ring = ringOfCleanups(count: count).map { $0.cancelled(with: scope) }
         scope.cancel()
-        #expect(ring.elements.allSatisfy { $0.endedInCancellation })
+        #expect(ring.allSatisfy { $0.endedInCancellation })
+    }
+
+    /// Its search is too long for the cancelling thread.
+    @Test(arguments: [1, 2, 200]) func aLongRingOfCleanupsEndsHoweverManyAreCancelled(cancelledCount: Int) async {
+        let ended = Recorder<Void>()
+        let ring = ringOfCleanups(count: 200).map { $0.onEnded { ended.record(()) } }
+        for member in ring.prefix(cancelledCount) { member.cancel() }
+        await ended.elements(awaiting: ring.count)
+        #expect(ring[0].endedInCancellation && ring.allSatisfy { !$0.isPending })
     }
 
     @Test(arguments: [false, true]) func aHandlerThatWaitsForAGuaranteeOfItsOwnChainEndsWhenThatIsCancelled(

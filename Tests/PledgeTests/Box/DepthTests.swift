@@ -164,17 +164,22 @@ import Testing
         await #expect(throws: CancellationError.self) { try await tail.async() }
     }
 
+    enum Sweep: CaseIterable { case byAScope, innermostFirst, outermostFirst }
+
     /// Each cleanup waits for the one before. A search of them all from each would outlast the time limit.
-    @Test func nestedCleanupsAreCancelledInLinearTime() {
+    @Test(arguments: Sweep.allCases) func nestedCleanupsAreCancelledInLinearTime(sweep: Sweep) {
         let gate = Guarantee<Void>.pending()
         let scope = CancellationScope()
-        let outermost = (0..<Self.nesting).reduce(Promise(gate.guarantee)) { inner, _ in
-            Promise().ensureThen(on: nil) { when(resolved: [inner]).asVoid() }.cancelled(with: scope)
+        var levels = [Promise().ensureThen(on: nil) { gate.guarantee }]
+        for index in 0..<Self.nesting / 5 {
+            let level = Promise().ensureThen(on: nil) { [inner = levels[index]] in when(resolved: [inner]).asVoid() }
+            levels.append(level.cancelled(with: scope))
         }
-        scope.cancel()
-        #expect(outermost.isCancelled && outermost.isPending)
+        if sweep == .byAScope { scope.cancel() }
+        for level in sweep == .outermostFirst ? levels.reversed() : levels { level.cancel() }
+        #expect(levels.allSatisfy { $0.isCancelled && $0.isPending })
         gate.resolve(())
-        #expect(outermost.endedInCancellation)
+        #expect(levels.allSatisfy { $0.endedInCancellation })
     }
 
     @Test(arguments: [false, true]) func consumersLeaveOnePromiseInLinearTime(lastFirst: Bool) {

@@ -222,6 +222,25 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
+    @Test func aResourceOutlastsARingThroughACombinatorThatATimeoutWillEnd() async {
+        await withVirtualTime { clock in
+            let watchers = Recorder<Promise<Void>>()
+            let events = Recorder<String>()
+            let work = Promise().delay(.seconds(1)).ensureThen {
+                when(resolved: watchers.elements).done { _ in events.record("flushed") }
+            }
+            let user = Promise {
+                try await withResource(open: {}, close: { _ in events.record("closed") }) { try await work.async() }
+            }
+            watchers.record(Promise { try await withTimeout(.seconds(5)) { try await user.shielded().async() } })
+            await clock.advance(by: .seconds(2))
+            user.cancel()
+            await clock.advance(by: .seconds(4))
+            #expect(events.elements == ["flushed", "closed"] && user.endedInCancellation)
+        }
+    }
+
+    @available(macOS 15, *)
     @Test func cancellingEndsARingThroughACleanup() async {
         await withVirtualTime { clock in
             let own = Recorder<Promise<Void>>()

@@ -14,17 +14,23 @@ final class Adoption: Link, @unchecked Sendable {  // Sound: adds only constants
     override var awaiter: AnyBox? { target }
 
     override func fire() -> Delivery {
-        target.inheritRemainder(of: source)
-        if source.isFulfilled { return target.fulfill(withValueOf: source) }
-        // The source has no outcome if it was discarded, or if a cancellation has detached this link. Then the target is
-        // marked, and any seal makes it cancelled.
-        guard let rejection = source.rejection else { return target.discard() }
-        return target.reject(rejection.entering(target.origin, through: shortcut))
+        target.settle(as: source, through: shortcut)
     }
 }
 
 // In each of these, `inner` is a box of the same type, whose promise the caller keeps alive meanwhile.
 extension AnyBox {
+    /// Seals this box with the outcome of `inner`, when the link between them fires.
+    @inline(__always)
+    final func settle(as inner: AnyBox, through shortcut: Shortcut) -> Delivery {
+        inheritRemainder(of: inner)
+        if inner.isFulfilled { return fulfill(withValueOf: inner) }
+        // It has no outcome if it was discarded, or if a cancellation has detached the link. Then this box is marked, and
+        // any seal makes it cancelled.
+        guard let rejection = inner.rejection else { return discard() }
+        return reject(rejection.entering(origin, through: shortcut))
+    }
+
     /// Makes a new box settle as `inner` does.
     @usableFromInline
     final func begin(following inner: AnyBox) {
@@ -68,13 +74,13 @@ extension AnyBox {
     /// Like `adopt`, but does not pass cancellation on to `inner`.
     @usableFromInline
     final func outwait(_ inner: AnyBox) -> Delivery {
-        let link = Adoption(of: inner, by: self)
+        let link = CleanupLink(inner, of: self)
         guard link.lineUp() else { return link.fire() }
         follow(link, as: .cleanup(link))
         return nil
     }
 
-    private func follow(_ link: Adoption, as upstream: Upstream) {
+    private func follow(_ link: Link, as upstream: Upstream) {
         let (missedCancellation, missedRelease) = wait(for: upstream)
         if missedCancellation { Cancellation.catchUp(from: self, to: upstream) }
         if missedRelease { link.source.releaseHold(of: link) }

@@ -109,7 +109,7 @@ package final class Await: Observer, @unchecked Sendable {  // Sound: adds only 
         awaits.remove(self)
         Cancellation.cancel(source, settlingOn: dispatcher) { [self] in
             guard source.isAwaited(by: self) else { return nil }
-            RingSearches.queue.dispatchInContext { Drain.run(.call(self.leaveRing)) }
+            AnyBox.ringSearches.dispatchInContext { Drain.run(.call(self.leaveRing)) }
             return nil
         }
     }

@@ -126,7 +126,7 @@ struct Cancellation {
             // Another thread is about to seal the box, or to have it adopt another, which catches up.
             break
         case .cleanup(let link):
-            endings.append(.call { RingSearches.ending(of: box, waitingFor: link) })
+            endings.append(.call(link.leaveRing))
         case .join(let join):
             let losers = join.close()
             for case let link? in losers.links { branches.append(.link(link)) }

@@ -19,12 +19,12 @@ extension AnyBox {
         while true {
             var next: Link?
             switch aftermath {
-            case .unreachable(.link(let link)), .unreachable(.cleanup(let link)): next = link
             case .unreachable(.join(let join)) where !join.keepsInputs:
                 branches += join.links(limit: .max).compactMap { $0 }
             case .unreachable(.never): endings.append(.discard(box))
             case .cancellationIsDue: endings.append(.call(box.cancelNow))
-            case .unreachable, .nothing: break
+            case .unreachable(let upstream): next = upstream.link
+            case .nothing: break
             }
             aftermath = .nothing
             guard let link = next ?? branches.popLast() else { break }

@@ -1,8 +1,14 @@
+import Dispatch
+
 // Boxes that wait for one another in a ring never settle by themselves. An adoption or an await refuses to close a short
 // one, and a cancellation ends any other.
 extension AnyBox {
     /// How many boxes a search looks at where it runs often. The bound keeps an adoption or a departure O(1).
     private static var reach: Int { 100 }
+
+    /// Where cancelled awaits and cleanups search at length. If they did so concurrently, each would come out of hiding and
+    /// lengthen the others' searches. A last release may happen here, so a user's `deinit` that blocks delays other rings.
+    static let ringSearches: DispatchQueue = DispatchQueue(label: "pledge.rings")
 
     /// Whether `box` is this one, or lies a short way above it, so that this one cannot settle first. No such way passes
     /// a join, which another input may decide, or an await that a timeout has yet to end.

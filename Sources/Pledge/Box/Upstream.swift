@@ -7,7 +7,7 @@ enum Upstream {
     case link(Link)
 
     /// Another box, which is waited for even after cancellation.
-    case cleanup(Link)
+    case cleanup(CleanupLink)
 
     /// Several other boxes.
     case join(Join)
@@ -20,6 +20,15 @@ enum Upstream {
 
     /// Nothing: only cancellation can settle the box.
     case never
+
+    /// The link to the one box that is waited for.
+    var link: Link? {
+        switch self {
+        case .link(let link): link
+        case .cleanup(let link): link
+        default: nil
+        }
+    }
 
     var producer: Producer? { if case .producer(let producer) = self { producer } else { nil } }
 
@@ -45,7 +54,7 @@ enum Upstream {
     /// threads may change that at any moment.
     func waits(limit: Int) -> [Link?] {
         switch self {
-        case .link(let link), .cleanup(let link): link.source.isAwaited(by: link) ? [link] : []
+        case .link, .cleanup: link.map { $0.source.isAwaited(by: $0) ? [$0] : [] } ?? []
         case .join(let join): join.links(limit: limit).map { $0?.source.isSealed == false ? $0 : nil }
         case .producer(let producer): producer.awaits?.links(limit: limit) ?? []
         case .work, .bareResolver, .alarm, .never: []

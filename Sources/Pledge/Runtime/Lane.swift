@@ -5,7 +5,7 @@ import Dispatch
 /// An actor's own queue does not keep that order: it sorts by priority, and a task that has yet to start is ahead of one
 /// that was resumed first. So the order is kept here, and whatever reaches the actor takes only the first entry.
 ///
-/// - For each handler, one *visit* is sent to the actor. Any visit runs any handler.
+/// - For each handler in the line there is one *visit*, on its way to the actor or stalled. Any visit runs any handler.
 /// - An async body has a task of its own, which sleeps until its entry is first.
 final class Lane: Lockable, Dispatcher, @unchecked Sendable {  // Sound: the lock guards the line and the count.
     private final class Entry: LineMember, @unchecked Sendable {  // Sound: adds only constants.
@@ -78,8 +78,8 @@ final class Lane: Lockable, Dispatcher, @unchecked Sendable {  // Sound: the loc
         let isMain = self === Lane.main
         locked {
             entries.append(entry)
-            // If another thread's entry could be ahead without its visit, that would use this one up, and a block that this
-            // thread queues next would pass its handler. Other actors promise no such order.
+            // Under the lock, visits reach the main queue in the order of their entries. So a block that this thread queues
+            // next comes after this handler. Other actors promise no such order.
             if isMain { sendVisit() }
         }
         if !isMain { sendVisit() }

@@ -156,6 +156,51 @@ import Testing
         #expect(ring[0].endedInCancellation && ring.allSatisfy { !$0.isPending })
     }
 
+    /// A guarantee that `promise` has settled, by way of `padding` steps.
+    private static func follow(_ promise: Promise<Void>, padding: Int) -> Guarantee<Void> {
+        (0..<padding).reduce(promise.recover(on: nil) { _ in }) { chain, _ in chain.map(on: nil) {} }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [0, 40], [false, true])
+    func aRingOfACleanupAndAnAwaitEndsWhenBothAreCancelled(padding: Int, awaitFirst: Bool) async {
+        await withVirtualTime { clock in
+            let gate = Guarantee<Void>.pending()
+            let bodies = Recorder<Promise<Void>>()
+            let cleaned = Promise(gate.guarantee).ensureThen { Self.follow(bodies.elements[0], padding: padding) }
+            let body = Promise(operation: { try await cleaned.async() })
+            bodies.record(body)
+            await clock.advance(by: .zero)
+            gate.resolve(())
+            await clock.advance(by: .zero)
+            let ring = awaitFirst ? [body, cleaned] : [cleaned, body]
+            #expect(ring.allSatisfy { $0.isPending })
+            let ended = Recorder<Void>()
+            for member in ring { member.onEnded { ended.record(()) }.cancel() }
+            await clock.advance(by: .zero)
+            #expect(ended.count == 2)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func virtualTimeWaitsForALongRingOfCleanupsToEnd(isBuiltInside: Bool) async {
+        @Sendable func makeRing() -> Promise<Void> {
+            let gate = Guarantee<Void>.pending()
+            let ring = Recorder<Promise<Void>>()
+            ring.record(Promise(gate.guarantee).ensureThen(on: nil) { Self.follow(ring.elements[0], padding: 2_000) })
+            gate.resolve(())
+            return ring.elements[0]
+        }
+        let outside = isBuiltInside ? nil : makeRing()
+        await withVirtualTime { clock in
+            let member = outside ?? makeRing()
+            // Only one of the ring and its canceller knows of the clock.
+            if isBuiltInside { await Task.detached { member.cancel() }.value } else { member.cancel() }
+            await clock.advance(by: .zero)
+            #expect(member.endedInCancellation)
+        }
+    }
+
     @Test(arguments: [false, true]) func aHandlerThatWaitsForAGuaranteeOfItsOwnChainEndsWhenThatIsCancelled(
         recovers: Bool
     ) {

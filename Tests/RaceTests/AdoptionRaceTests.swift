@@ -130,7 +130,7 @@ extension Races {
                 let endCount = Watched(0)
                 for index in 0..<2 {
                     let member = Promise(gate.guarantee).ensureThen(on: nil) {
-                        (0...padding).reduce(when(resolved: [ring.value[1 - index]]).asVoid()) { chain, _ in
+                        (0..<padding).reduce(when(resolved: [ring.value[1 - index]]).asVoid()) { chain, _ in
                             chain.map(on: nil) {}
                         }
                     }

@@ -170,16 +170,20 @@ import Testing
     @Test(arguments: Sweep.allCases) func nestedCleanupsAreCancelledInLinearTime(sweep: Sweep) {
         let gate = Guarantee<Void>.pending()
         let scope = CancellationScope()
-        var levels = [Promise().ensureThen(on: nil) { gate.guarantee }]
-        for index in 0..<Self.nesting / 5 {
+        var levels = [Promise().ensureThen(on: nil) { gate.guarantee }.cancelled(with: scope)]
+        for index in 0..<(sweep == .byAScope ? Self.nesting : Self.nesting / 5) {
             let level = Promise().ensureThen(on: nil) { [inner = levels[index]] in when(resolved: [inner]).asVoid() }
             levels.append(level.cancelled(with: scope))
         }
-        if sweep == .byAScope { scope.cancel() }
-        for level in sweep == .outermostFirst ? levels.reversed() : levels { level.cancel() }
+        switch sweep {
+        case .byAScope: scope.cancel()
+        case .innermostFirst: for level in levels { level.cancel() }
+        case .outermostFirst: for level in levels.reversed() { level.cancel() }
+        }
         #expect(levels.allSatisfy { $0.isCancelled && $0.isPending })
         gate.resolve(())
         #expect(levels.allSatisfy { $0.endedInCancellation })
+        withExtendedLifetime(scope) {}
     }
 
     @Test(arguments: [false, true]) func consumersLeaveOnePromiseInLinearTime(lastFirst: Bool) {

@@ -36,19 +36,26 @@ actor Connection {
     func send<Reply: Decodable & Sendable>(_ request: Request) async throws -> Reply {
         var used: Token?
         do {
-            return try await retrying(request) { used = $0 }
+            return try await retrying(request) { token in
+                used = token
+                return try await exchange(request, as: token)
+            }
         } catch let error as HTTPStatusError where error.statusCode == 401 {
             // One who comes late finds another token in place, or none, and so asks for no refresh.
             if let used, used == token { try await refreshes.value(for: used) { try await self.refresh(used) } }
-            return try await retrying(request)
+            return try await retrying(request) { try await exchange(request, as: $0) }
         }
     }
 
     private func refresh(_ expired: Token) async throws {
         guard token == expired else { return }
+        let request = Request(path: "refresh", priority: .high)
         do {
-            let fresh: Token = try await retrying(Request(path: "refresh", priority: .high))
-            if token == expired { token = fresh }
+            // The token is stored inside the attempt, since its timeout drops a value that comes late.
+            try await retrying(request) {
+                let fresh: Token = try await exchange(request, as: $0)
+                if token == expired { token = fresh }
+            }
         } catch let error as HTTPStatusError where error.statusCode == 401 {
             token = nil
         }
@@ -58,15 +65,14 @@ actor Connection {
     ///
     /// The timeout is inside the queue, so time in line or offline does not count. It is also inside whatever shares this
     /// request: one that hangs ends for all its callers, and the next starts afresh.
-    private func retrying<Reply: Decodable & Sendable>(_ request: Request, willUse: (Token) -> Void = { _ in })
+    private func retrying<Reply>(_ request: Request, attempt: nonisolated(nonsending) (Token) async throws -> Reply)
         async throws -> Reply
     {
         let backoff = Backoff.retryAfter(otherwise: .exponential(.milliseconds(20)), ceiling: .seconds(60))
         return try await withRetry(attempts: 5, backoff: backoff.within(.seconds(90)), if: { $0.meansBusy }) {
             try await requests.perform(priority: request.priority, id: request.path) {
                 guard let token else { throw SyncError.signedOut }
-                willUse(token)
-                return try await withTimeout(.seconds(30)) { try await exchange(request, as: token) }
+                return try await withTimeout(.seconds(30)) { try await attempt(token) }
             }
         }
     }

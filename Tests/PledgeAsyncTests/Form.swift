@@ -30,6 +30,11 @@ func linger(_ seconds: Int) async {
     await after(.seconds(seconds)).async()
 }
 
+/// Reads a stream of ten rows, one each second, which ends normally if the task is cancelled.
+func countTenRows() async -> Int {
+    await AsyncStream { try? await rest(1) }.prefix(10).reduce(0) { count, _ in count + 1 }
+}
+
 /// Work that takes `seconds` to stop, however soon it is cancelled, and then notes that it has.
 func slowToStop(_ seconds: Int, noting events: Recorder<String>) -> Promise<Int> {
     Promise {

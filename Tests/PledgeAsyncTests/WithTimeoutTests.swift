@@ -20,13 +20,62 @@ import Testing
     }
 
     @available(macOS 15, *)
-    @Test func aValueThatComesAfterTheTimeoutIsReturned() async throws {
+    @Test func aValueThatComesAfterTheTimeoutIsDropped() async {
+        await withVirtualTime(advancing: .automatically) { clock in
+            await #expect(throws: PromiseError.timedOut) { try await withTimeout(.seconds(1)) { await linger(2) } }
+            #expect(clock.elapsed == .seconds(2))
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aStreamThatIsCutOffTimesOutAndIsNotCached() async throws {
         try await withVirtualTime(advancing: .automatically) { _ in
-            let wasCancelled = try await withTimeout(.seconds(1)) {
-                await linger(2)
-                return Task.isCancelled
+            let cache = PromiseCache<String, Int>()
+            await #expect(throws: PromiseError.timedOut) {
+                try await cache.value(for: "rows") {
+                    try await withTimeout(.milliseconds(3_500)) { await countTenRows() }
+                }
             }
-            #expect(wasCancelled)
+            let count = try await cache.value(for: "rows") {
+                try await withTimeout(.seconds(11)) { await countTenRows() }
+            }
+            #expect(count == 10)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func resultsThatAreGatheredUntilTheCancellationTimeOut() async {
+        await withVirtualTime(advancing: .automatically) { clock in
+            await #expect(throws: PromiseError.timedOut) {
+                try await withTimeout(.milliseconds(3_500)) {
+                    var results: [Result<Void, any Error>] = []
+                    while results.count < 20, !Task.isCancelled {
+                        do { results.append(.success(try await rest(1))) } catch { results.append(.failure(error)) }
+                    }
+                    return results
+                }
+            }
+            #expect(clock.elapsed == .milliseconds(3_500))
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [1, 3]) func theTimeRunsOutThoughTheCallerIsCancelledToo(second: Int) async {
+        await withVirtualTime { clock in
+            let call = Call { try await withTimeout(.seconds(2)) { await linger(4) } }
+            await clock.advance(by: .seconds(second))
+            call.cancel()
+            await clock.advance(by: .seconds(4))
+            #expect(call.promiseError == .timedOut)
+        }
+    }
+
+    @Test func realTimersCancelThousandsOfBodiesWhoseCallersThenEnd() async {
+        for _ in 0..<2_000 {
+            let call = Task.detached {
+                try await withTimeout(.microseconds(20)) { try await Promise<Int>.never.async() }
+            }
+            await #expect(throws: PromiseError.timedOut) { try await call.value }
         }
     }
 
@@ -64,9 +113,13 @@ import Testing
     }
 
     @available(macOS 15, *)
-    @Test func theEndOfAVirtualClockIsACancellationAndNoTimeout() async {
+    @Test(arguments: [false, true]) func theEndOfAVirtualClockIsACancellationAndNoTimeout(bodyThrows: Bool) async {
         let call = await withVirtualTime { clock in
-            let call = Call { try await withTimeout(.seconds(10)) { try await Promise<Int>.never.async() } }
+            let call = Call {
+                try await withTimeout(.seconds(10)) {
+                    do { try await Promise<Void>.never.async() } catch  where !bodyThrows {}
+                }
+            }
             await clock.advance(by: .zero)
             return call
         }
@@ -74,19 +127,36 @@ import Testing
     }
 
     @available(macOS 15, *)
-    @Test func aBodyThatFailedInTimeKeepsItsErrorThoughItsCallerResumesLate() async {
-        await withVirtualTime { clock in
-            let worker = BusyActor()
-            let call = Task { try await worker.fail(within: .seconds(10)) }
-            await worker.stoppages.elements(awaiting: 1)
-            await clock.advance(by: .seconds(10))
-            worker.executor.queue.resume()
-            await #expect(throws: TestError()) { try await call.value }
+    @Test(arguments: [Result.success(1), .failure(TestError())])
+    func aResultThatWasInTimeStandsThoughItsCallerResumesLate(result: Result<Int, TestError>) async throws {
+        let clock = BareClock()
+        let worker = BusyActor()
+        let call = await Environment(timekeeper: clock).run(isolation: nil) {
+            Task { try await worker.give(result, within: .seconds(10)) }
         }
+        await worker.stoppages.elements(awaiting: 1)
+        try #require(clock.alarms.elements.first).ring(true)
+        worker.executor.queue.resume()
+        #expect(await call.result.mapError { $0 as? TestError ?? TestError(-1) } == result)
     }
 }
 
-/// An actor that stops running jobs right after the one in which its body fails.
+/// A clock whose alarms a test rings by hand. A virtual clock's executor would split a body's job at every `await`.
+@available(macOS 15, *)
+private final class BareClock: Timekeeper {
+    let alarms = Recorder<Alarm>()
+
+    var now: Interval { .zero }
+    var taskExecutor: (any TaskExecutor)? { nil }
+
+    func add(_ alarm: Alarm) { alarms.record(alarm) }
+    func remove(_ alarm: Alarm) {}
+    func randomFraction() -> Double { 0 }
+    func workWillBegin() {}
+    func workDidEnd() {}
+}
+
+/// An actor that stops running jobs right after the one in which its body returns.
 @available(macOS 15, *)
 private actor BusyActor {
     nonisolated let executor = QueueExecutor()
@@ -94,13 +164,13 @@ private actor BusyActor {
 
     nonisolated var unownedExecutor: UnownedSerialExecutor { executor.asUnownedSerialExecutor() }
 
-    func fail(within limit: Duration) async throws {
+    func give(_ result: Result<Int, TestError>, within limit: Duration) async throws -> Int {
         try await withTimeout(limit) {
             executor.queue.async {
                 self.executor.queue.suspend()
                 self.stoppages.record(())
             }
-            throw TestError()
+            return try result.get()
         }
     }
 }

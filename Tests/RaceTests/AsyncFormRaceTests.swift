@@ -127,22 +127,20 @@ extension Races {
             }
         }
 
-        @Test func aTimeoutThatMeetsTheEndOfItsBodyNeverLosesItsValue() async throws {
+        @Test func aTimeoutThatMeetsTheEndOfItsBodyNeverGivesAValueThatItCutShort() async throws {
             try await contest { stage in
                 let exit = Guarantee<Void>.pending()
-                let hasReturned = Watched(false)
                 let endings = Watched<[Ending]>([])
                 let call: @Sendable () -> Void = {
                     stage.task(into: endings) {
                         try await withTimeout(.microseconds(stage.number % 100)) {
-                            try await Promise(exit.guarantee).async()
-                            hasReturned.update { $0 = true }
-                            return stage.token(1)
+                            try? await Promise(exit.guarantee).async()
+                            return stage.token(Task.isCancelled ? 0 : 1)
                         }
                     }
                 }
                 return Round(call, { exit.resolve(()) }) {
-                    try require(endings.only(), isAmong: hasReturned.value ? .value(1) : .timedOut)
+                    try require(endings.only(), isAmong: .value(1), .timedOut)
                 }
             }
         }

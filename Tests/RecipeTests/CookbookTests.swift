@@ -31,11 +31,11 @@ actor Session {
 
     private func refresh(_ expired: String) async throws {
         guard token == expired else { return }
-        var new: String?
-        do {
-            new = try await withTimeout(.seconds(30)) { try await api.refresh(expired) }
-        } catch AuthError.refused {}
-        if token == expired { token = new }  // unless the user has signed out meanwhile
+        try await withTimeout(.seconds(30)) {
+            var new: String?
+            do { new = try await api.refresh(expired) } catch AuthError.refused {}
+            if token == expired { token = new }  // unless the user has signed out meanwhile
+        }
     }
 }
 // End.
@@ -249,6 +249,20 @@ extension RecipeTests {
             await run.finish()
             #expect(name.error as? AuthError == .refused && api.state.started == ["name", "refresh"])
             #expect(await session.token == nil)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aTokenThatComesAfterTheTimeoutIsKept() async throws {
+        await Run.once { run in
+            let session = Session(token: "stubborn")
+            let first = Promise { try await session.authorized { try await api.name(token: $0) } }
+            await run.settle()
+            #expect(api.answerNext(named: "name"))
+            await run.clock.advance(by: .seconds(31))
+            await run.finish()
+            #expect(first.error as? PromiseError == .timedOut)
+            #expect(await session.token == api.state.token)
         }
     }
 

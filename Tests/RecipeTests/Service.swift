@@ -98,14 +98,16 @@ extension Service {
         .async()
     }
 
-    /// Retires the old token as soon as it is asked, whether or not the answer is ever read. It refuses a revoked one.
+    /// Retires the old token as soon as it is asked, whether or not the answer is ever read. It refuses a revoked one,
+    /// and the call for a stubborn one ignores cancellation.
     func refresh(_ expired: String) async throws -> String {
         if expired == "revoked" { return try await call("refresh") { throw AuthError.refused }.async() }
         let fresh = lockedState.withLock { state in
             state.token = "token \(state.started.count + 2)"
             return state.token
         }
-        return try await call("refresh") { fresh }.async()
+        guard expired == "stubborn" else { return try await call("refresh") { fresh }.async() }
+        return await Guarantee { resolve in _ = start("refresh") { resolve(fresh) } }.async()
     }
 }
 

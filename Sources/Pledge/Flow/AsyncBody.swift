@@ -9,6 +9,9 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
     /// The innermost body of the current task. A task that a body starts inherits it, and may outlive it.
     package static var current: AsyncBody? { storage.get() }
 
+    /// A number that tells the current task from others. Its handle would too, but must not be kept.
+    package static var currentTask: Int? { withUnsafeCurrentTask { $0?.hashValue } }
+
     /// The awaits of the promise that this body, or one around it, will settle.
     package let awaits: Awaits?
 
@@ -22,9 +25,8 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
     private let isNested: Bool
     private let clock: (any Timekeeper)? = virtualTimekeeper
 
-    /// The task that runs the body, if the promise of `awaits` is sure to wait for it. Sound: it is taken out of here
-    /// before that task ends.
-    @exclusivity(unchecked) private var sureTask: UnsafeCurrentTask?
+    /// The task that runs the body, if the promise of `awaits` is sure to wait for it.
+    @exclusivity(unchecked) private var sureTask: Int?
     @exclusivity(unchecked) private var remainder: Remainder?
     @exclusivity(unchecked) private var visibleWaits: Int = 0
     @exclusivity(unchecked) private var releaseClock: (@Sendable () -> Void)?
@@ -36,7 +38,7 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
         hasDeadline = false
         isUncancellable = false
         isNested = false
-        sureTask = withUnsafeCurrentTask { $0 }
+        sureTask = AsyncBody.currentTask
     }
 
     /// Makes a body that the current task must run next, inside the current one if there is any. Pass `isSure` if this
@@ -47,17 +49,17 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
         self.hasDeadline = hasDeadline || (!isUncancellable && outer?.hasDeadline == true)
         self.isUncancellable = isUncancellable || outer?.isUncancellable == true
         isNested = true
-        if isSure || outer?.isSure == true { sureTask = withUnsafeCurrentTask { $0 } }
+        if isSure || outer?.isSure == true { sureTask = AsyncBody.currentTask }
     }
 
     /// Whether the promise of `awaits` is sure to wait for the current task.
     package var isSure: Bool {
-        awaits != nil && withUnsafeCurrentTask { task in locked { task == sureTask } }
+        awaits != nil && AsyncBody.currentTask == locked { sureTask }
     }
 
     /// Makes `task` the one that is sure to hold the promise up, and returns the one that was.
     @discardableResult
-    package func move(to task: UnsafeCurrentTask?) -> UnsafeCurrentTask? {
+    package func move(to task: Int?) -> Int? {
         var other = task
         locked { swap(&sureTask, &other) }
         return other

@@ -118,7 +118,7 @@ package final class Flights<Key: Hashable & Sendable, Value: Sendable>: Sendable
             withExtendedLifetime(resolver, work.cancel)
             return nil
         }
-        resolver.adopt(start(flight))
+        resolver.adopt(Opening.leaving { start(flight) })
         return (own, flight)
     }
 

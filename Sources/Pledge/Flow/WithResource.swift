@@ -50,13 +50,16 @@ private func lend<Acquisition: Thenable, U: Thenable>(
     // boxes and not their promises, which would keep a dropped chain from being freed.
     let acquisition = Locked<Box<Acquisition.T>?>(nil)
     let users = Remainder()
+    let opening = Opening()
     let acquiring: PromiseHandler<Void, Promise<Acquisition.T>> = acquire.wrapped { _, acquire in
-        let work = try acquire(()).asPromise().shielded(file: file, line: line)
+        let acquired = try Opening.current.withValue(opening) { try acquire(()) }
+        let work = acquired.asPromise().shielded(file: file, line: line)
         _ = acquisition.replace(with: work.box)
         users.add(work.box)
         return work
     }
     let using: PromiseHandler<Acquisition.T, Promise<U.T>> = use.wrapped { resource, use in
+        opening.end()
         let work = try use(resource).asPromise()
         users.add(work.box)
         return work
@@ -69,6 +72,7 @@ private func lend<Acquisition: Thenable, U: Thenable>(
     let released = users.end(called: "the end of a resource's use", file: file, line: line).then(
         on: nil, file: file, line: line
     ) { () -> Guarantee<Void> in
+        opening.end()
         guard let resource = acquisition.replace(with: nil)?.value else { return Guarantee(file: file, line: line) }
         return Guarantee(
             wrapping: Promise.value(resource, file: file, line: line).then(running: release, file: file, line: line))

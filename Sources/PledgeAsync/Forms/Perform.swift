@@ -30,7 +30,7 @@ extension LatestFlight {
     /// hits = try await searches.perform { try await api.search(text) }
     /// ```
     ///
-    /// `body` runs on the caller's actor, in a child task that the next run cancels. A caller that is cancelled already
+    /// `body` runs on the caller's actor, in a task that the next run cancels. A caller that is cancelled already
     /// leaves the live run alone.
     ///
     /// - Throws: What `body` throws, or `CancellationError` if a later run has replaced this one, whatever `body` gave.
@@ -39,15 +39,15 @@ extension LatestFlight {
         _ body: nonisolated(nonsending) () async throws -> Output
     ) async throws -> Output {
         try Task.checkCancellation()
-        let child = ChildTask()
+        let task = BodyTask()
         let (run, end) = Promise<Void>.pending(file: file, line: line)
         end.listens(for: "the body of perform")
-        end.onCancel(child.cancel)
+        end.onCancel(task.cancel)
         supersede(with: run)
         // Releasing the flight would cancel this run.
         defer { withExtendedLifetime(self) { end.fulfill(()) } }
         do {
-            let output = try await child.run(on: isolation) { [debounce, runs] in
+            let output = try await task.run(on: isolation) { [debounce, runs] in
                 if debounce > .zero { try await sleep(for: debounce, file: file, line: line, isolation: isolation) }
                 return try await runs.perform(priority: .medium, id: nil, file: file, line: line, on: isolation, body)
             }

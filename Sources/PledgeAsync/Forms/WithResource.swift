@@ -12,7 +12,7 @@ import Pledge
 ///
 /// - Parameters:
 ///   - open: Gives the resource. It is skipped if the task is cancelled already, and otherwise never cancelled. If it
-///     throws, there is nothing to close.
+///     throws, there is nothing to close. A `withTimeout` inside it returns a late value, so that this is closed too.
 ///   - close: Gives the resource up, after `body` has ended or been skipped. It is never cancelled.
 ///   - file: The file for traces to name.
 ///   - line: The line for traces to name.
@@ -26,7 +26,17 @@ public func withResource<Resource, Output>(
     _ body: nonisolated(nonsending) (Resource) async throws -> Output
 ) async throws -> Output {
     try Task.checkCancellation()
-    let resource = try await withoutCancellation(on: isolation, open)
+    let resource = try await withoutCancellation(on: isolation) {
+        let opening = Opening()
+        defer { opening.end() }
+        return try await Opening.current.withValue(
+            opening,
+            operation: {
+                // A closure keeps its function's isolation only if it captures that.
+                _ = isolation
+                return try await open()
+            }, isolation: isolation)
+    }
     var stopping: Remainder?
     let result: Result<Output, any Error>
     do {
@@ -45,4 +55,13 @@ public func withResource<Resource, Output>(
         await close(resource)
     }
     return try result.get()
+}
+
+/// Runs `body` as an async body that the caller's cancellation cannot reach.
+private func withoutCancellation<Output>(
+    on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
+) async throws -> Output {
+    try await BodyTask().run(on: isolation, cancelledWithCaller: false) {
+        try await AsyncBody(isUncancellable: true).run(on: isolation, body)
+    }
 }

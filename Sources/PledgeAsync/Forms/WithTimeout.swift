@@ -10,10 +10,11 @@ import Pledge
 /// let user = try await withTimeout(.seconds(10)) { try await api.user() }
 /// ```
 ///
-/// It always waits for `body`, so work that ignores cancellation makes it late, and a value that `body` still returns is
-/// returned. Durations are treated as in `after`.
+/// It always waits for `body`, so work that ignores cancellation makes it late. A value that comes after the time has run
+/// out is dropped, as the cancellation may have cut it short; store inside `body` whatever must not be lost. While
+/// `withResource` is opening, such a value is returned, so that it is closed. Durations are treated as in `after`.
 ///
-/// - Throws: `PromiseError.timedOut` if `body` throws after the time has run out, and otherwise what `body` throws.
+/// - Throws: `PromiseError.timedOut` if the time ran out before `body` returned, and otherwise what `body` throws.
 @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
 @_disfavoredOverload
 public func withTimeout<Output>(
@@ -33,27 +34,46 @@ public func withTimeout<Output>(
     try await run(body, on: isolation, within: Interval(interval ?? .never))
 }
 
+/// Whichever came first of the body's return and its alarm.
+private enum Ending {
+    case returned, timedOut
+
+    /// The alarm rang early, as its virtual clock ended. That is a cancellation and no timeout.
+    case clockEnded
+}
+
 private func run<Output>(
     _ body: nonisolated(nonsending) () async throws -> Output, on isolation: isolated (any Actor)?,
     within limit: Interval
 ) async throws -> Output {
     try Task.checkCancellation()
-    let child = ChildTask()
-    let hasTimedOut = Locked(false)
+    let task = BodyTask()
+    // The alarm notes its ending before it cancels, so a result that it has cut short never stands. The body notes its own
+    // as it returns, so a result that was in time stands, however late the caller resumes.
+    let ending = Locked<Ending?>(nil)
+    let result: Result<Output, any Error>
     do {
         // The body holds virtual time still from before the alarm is set.
-        return try await AsyncBody(hasDeadline: limit < .forever).run(on: isolation) {
-            // An alarm rings early only when its virtual clock ends, which is a cancellation and no timeout.
+        let output = try await AsyncBody(hasDeadline: limit < .forever).run(on: isolation) {
             let alarm = Alarm(after: limit, on: currentTimekeeper) { isDue in
-                hasTimedOut.withLock { $0 = isDue }
-                child.cancel()
+                ending.withLock { $0 = $0 ?? (isDue ? .timedOut : .clockEnded) }
+                task.cancel()
             }
             if limit < .forever { alarm.timekeeper.add(alarm) }
             defer { alarm.timekeeper.remove(alarm) }
-            return try await child.run(on: isolation, body)
+            return try await task.run(on: isolation) {
+                defer { ending.withLock { $0 = $0 ?? .returned } }
+                return try await body()
+            }
         }
+        result = .success(output)
     } catch {
-        guard child.isCancelled, !Task.isCancelled, hasTimedOut.withLock({ $0 }) else { throw error }
-        throw PromiseError.timedOut
+        result = .failure(error)
+    }
+    switch (ending.withLock { $0 }, result) {
+    case (.returned, _), (nil, _): return try result.get()
+    case (_, .success(let output)) where Opening.isUnderWay: return output
+    case (.timedOut, _): throw PromiseError.timedOut
+    case (.clockEnded, _): throw CancellationError()
     }
 }

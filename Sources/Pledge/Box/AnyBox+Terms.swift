@@ -1,15 +1,20 @@
 // The terms in which a box keeps its state and answers its callers.
 extension AnyBox {
-    enum Phase: UInt8 {
-        case open
+    /// A struct, as making an enum of the atomic word would cost a switch at every read.
+    struct Phase: Equatable {
+        let rawValue: UInt32
+
+        static var open: Phase { Phase(rawValue: 0) }
 
         /// Cancelled, and waiting for that to come back down. Any seal makes it `cancelled`.
-        case marked
+        static var marked: Phase { Phase(rawValue: 1) }
 
-        case fulfilled, rejected, cancelled
+        static var fulfilled: Phase { Phase(rawValue: 2) }
+        static var rejected: Phase { Phase(rawValue: 3) }
+        static var cancelled: Phase { Phase(rawValue: 4) }
 
         /// It can never settle, and nobody can reach it.
-        case discarded
+        static var discarded: Phase { Phase(rawValue: 5) }
 
         @inline(__always) var isSealed: Bool { rawValue > Phase.marked.rawValue }
         @inline(__always) var isMarked: Bool { self == .marked || self == .cancelled }

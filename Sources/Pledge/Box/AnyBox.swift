@@ -21,32 +21,32 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     }
 
     /// Holds the first link, which then needs no barrier. A link here is older than every link in the list.
-    @exclusivity(unchecked) private var slot: Link?
-    @exclusivity(unchecked) private var list: Line<Link> = Line()
-    @exclusivity(unchecked) private var waitingFor: Upstream = .work
-    @exclusivity(unchecked) private var note: Note = .none
+    private var slot: Link?
+    private var list: Line<Link> = Line()
+    private var waitingFor: Upstream = .work
+    private var note: Note = .none
 
     /// What the box's work has cancelled and has yet to stop. It does not change once the box is sealed.
-    @exclusivity(unchecked) private var leftBehind: Remainder?
+    private var leftBehind: Remainder?
 
     /// How many links want the outcome. When a cancellation takes the last claim, it marks the box.
-    @exclusivity(unchecked) private var claims: Int32 = 0
+    private var claims: Int32 = 0
 
     /// The ways by which a user can still reach the box: its promise, and each link to a box that can be reached.
-    @exclusivity(unchecked) private var holds: Int32 = 1
+    private var holds: Int32 = 1
 
     /// How many of the box's handlers have been sent to a dispatcher and have not started. No later one may pass them.
-    @exclusivity(unchecked) private var handlersAway: Int32 = 0
+    private var handlersAway: Int32 = 0
 
     /// The thread that is firing the links of the sealed box, or zero. New links queue up for it.
-    @exclusivity(unchecked) private var drainer: UInt16 = 0
-    @exclusivity(unchecked) private var usesList: Bool = false
-    @exclusivity(unchecked) private var hasPromise: Bool = true
-    @exclusivity(unchecked) private var shield: Shield = .none
-    @exclusivity(unchecked) private var losses: Losses = .none
+    private var drainer: UInt16 = 0
+    private var usesList: Bool = false
+    private var hasPromise: Bool = true
+    private var shield: Shield = .none
+    private var losses: Losses = .none
 
     /// For traces: whether the handler that will settle this box is waiting for its dispatcher.
-    @exclusivity(unchecked) private var isQueued: Bool = false
+    private var isQueued: Bool = false
     @usableFromInline final let origin: Origin
 
     @usableFromInline
@@ -63,9 +63,8 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
 
     /// Written under the lock, after all that it vouches for, and read without it.
     @inline(__always) private(set) final var phase: Phase {
-        // Sound: only a phase is ever published, and its raw value is its place among the cases.
-        get { unsafeBitCast(UInt8(published), to: Phase.self) }
-        set { published = UInt32(newValue.rawValue) }
+        get { Phase(rawValue: published) }
+        set { published = newValue.rawValue }
     }
 
     @usableFromInline package final var isSealed: Bool { phase.isSealed }

@@ -12,8 +12,8 @@ package final class Awaits: Lockable, @unchecked Sendable {  // Sound: the lock 
     }
 
     /// The box that the body will settle, until the body has returned. A task that it has started may keep this object.
-    @exclusivity(unchecked) private var box: AnyBox?
-    @exclusivity(unchecked) private var listed: [ObjectIdentifier: Entry] = [:]
+    private var box: AnyBox?
+    private var listed: [ObjectIdentifier: Entry] = [:]
 
     /// Call it for a new box that waits for its resolver, before its promise is shared.
     package init(settling box: AnyBox) {

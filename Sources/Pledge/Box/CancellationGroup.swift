@@ -12,8 +12,8 @@ final class CancellationGroup: Lockable, @unchecked Sendable {  // Sound: the lo
         }
     }
 
-    @exclusivity(unchecked) private var members: Line<Member> = Line()
-    @exclusivity(unchecked) private var isClosed: Bool = false
+    private var members: Line<Member> = Line()
+    private var isClosed: Bool = false
 
     var isCancelled: Bool { locked { isClosed } }
 

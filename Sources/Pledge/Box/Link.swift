@@ -17,10 +17,10 @@ package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lo
     final let source: AnyBox
 
     // Only the source's transitions touch these two.
-    @exclusivity(unchecked) final var standing: Standing
+    final var standing: Standing
 
     /// Whether the link counts as a way for a user to reach its source.
-    @exclusivity(unchecked) final var hasHold: Bool
+    final var hasHold: Bool
 
     /// Whether the link has a user's handler, which must not overtake those that another thread is still firing.
     final let keepsOrder: Bool

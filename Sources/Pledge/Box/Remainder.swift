@@ -10,7 +10,7 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
         private let whole: Remainder
 
         /// Until then the part is not among its source's links, and must not be detached.
-        @exclusivity(unchecked) var hasLinedUp: Bool = false
+        var hasLinedUp: Bool = false
 
         init(_ source: AnyBox, of whole: Remainder) {
             self.whole = whole
@@ -29,10 +29,10 @@ package final class Remainder: AnyBox, @unchecked Sendable {  // Sound: the lock
     }
 
     /// The parts that have not ended, and one for each `close()` that is owed.
-    @exclusivity(unchecked) private var count: Int = 1
+    private var count: Int = 1
 
     /// The parts that are waiting, by which a search goes up.
-    @exclusivity(unchecked) private var parts: [ObjectIdentifier: Part] = [:]
+    private var parts: [ObjectIdentifier: Part] = [:]
 
     package init() {
         super.init(origin: Origin(file: #fileID, line: #line))

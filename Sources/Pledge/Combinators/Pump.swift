@@ -11,8 +11,8 @@ final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at
     private let next: Next
 
     /// How many jobs are left, if that is known. Then the join need not wait for a place to learn that there are none.
-    @exclusivity(unchecked) private var jobsLeft: Int?
-    @exclusivity(unchecked) private var remainder: Remainder?
+    private var jobsLeft: Int?
+    private var remainder: Remainder?
 
     init(feeding join: Join, limit: Int, count: Int?, on placement: Placement, next: @escaping Next) {
         self.join = join

@@ -26,11 +26,11 @@ package final class AsyncBody: Lockable, @unchecked Sendable {  // Sound: the lo
     private let clock: (any Timekeeper)? = virtualTimekeeper
 
     /// The task that runs the body, if the promise of `awaits` is sure to wait for it.
-    @exclusivity(unchecked) private var sureTask: Int?
-    @exclusivity(unchecked) private var remainder: Remainder?
-    @exclusivity(unchecked) private var visibleWaits: Int = 0
-    @exclusivity(unchecked) private var releaseClock: (@Sendable () -> Void)?
-    @exclusivity(unchecked) private var hasReturned: Bool = false
+    private var sureTask: Int?
+    private var remainder: Remainder?
+    private var visibleWaits: Int = 0
+    private var releaseClock: (@Sendable () -> Void)?
+    private var hasReturned: Bool = false
 
     /// Makes the outermost body of a promise. The current task must run it next.
     package init(settling awaits: Awaits) {

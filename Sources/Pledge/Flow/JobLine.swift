@@ -9,10 +9,10 @@ package final class JobLine: Sendable {
         /// Fulfilled when the job is let in, or `nil` if it was let in at once.
         fileprivate let gate: Box<Void>?
         fileprivate let owner: JobLine
-        @exclusivity(unchecked) fileprivate var hasStarted: Bool = false
+        fileprivate var hasStarted: Bool = false
 
         /// The box that a promise job's closure has returned.
-        @usableFromInline @exclusivity(unchecked) var work: AnyBox?
+        @usableFromInline var work: AnyBox?
 
         fileprivate init(in owner: JobLine, priority: TaskPriority, id: AnyHashable?, gate: Box<Void>?) {
             self.owner = owner

@@ -7,7 +7,7 @@
 final class KeyTable: Lockable, @unchecked Sendable {  // Sound: the lock guards all variables.
     class Entry: LineMember, @unchecked Sendable {  // Sound: the table's lock guards the variable.
         fileprivate final let hash: Int
-        @exclusivity(unchecked) fileprivate final var contents: Contents = Contents()
+        fileprivate final var contents: Contents = Contents()
 
         fileprivate init(hash: Int) {
             self.hash = hash
@@ -39,14 +39,14 @@ final class KeyTable: Lockable, @unchecked Sendable {  // Sound: the lock guards
     }
 
     private let retention: Retention
-    @exclusivity(unchecked) private var buckets: [Int: [Entry]] = [:]
+    private var buckets: [Int: [Entry]] = [:]
 
     /// The entries that have a value, the least recently used first.
-    @exclusivity(unchecked) private var keepers: Line<Entry> = Line()
-    @exclusivity(unchecked) private var keeperCount: Int = 0
+    private var keepers: Line<Entry> = Line()
+    private var keeperCount: Int = 0
 
     /// The count at which all of them are next looked at. A long-lived value would hide expired ones behind it.
-    @exclusivity(unchecked) private var nextSweep: Int = 64
+    private var nextSweep: Int = 64
 
     init(_ retention: Retention) {
         self.retention = retention

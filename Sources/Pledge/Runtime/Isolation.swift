@@ -38,20 +38,3 @@ struct IsolatedNullary<Output> {
     /// Sound as above.
     @inlinable var unchecked: @Sendable () throws -> Output { unsafeBitCast(self, to: Unchecked.self).call }
 }
-
-/// Makes a task that serves `worker`, and enqueues it on `actor` at once, as `Task { }` would if written there.
-func startTask(on actor: (any Actor)?, serving worker: TaskDispatcher.Worker) -> Task<Void, Never> {
-    struct Checked {
-        let call: (isolated (any Actor)?, TaskDispatcher.Worker) -> Task<Void, Never>
-    }
-    struct Unchecked {
-        let call: ((any Actor)?, TaskDispatcher.Worker) -> Task<Void, Never>
-    }
-    // Sound: the function only makes a task, and touches none of the actor's state.
-    return unsafeBitCast(Checked(call: startIsolatedTask), to: Unchecked.self).call(actor, worker)
-}
-
-/// Not a closure or a local function, which `-enable-actor-data-race-checks` would check on entry.
-private func startIsolatedTask(_ actor: isolated (any Actor)?, _ worker: TaskDispatcher.Worker) -> Task<Void, Never> {
-    Task { await worker.serve(on: actor) }
-}

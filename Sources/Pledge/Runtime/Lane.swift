@@ -29,10 +29,10 @@ final class Lane: Lockable, Dispatcher, @unchecked Sendable {  // Sound: the loc
     /// Weak, so that a chain does not keep an actor alive. Written only in `init`.
     private weak var actor: (any Actor)?
 
-    @exclusivity(unchecked) private var entries: Line<Entry> = Line()
+    private var entries: Line<Entry> = Line()
 
     /// The visits that found a body's entry first. They are sent again as handlers come to the front.
-    @exclusivity(unchecked) private var stalledVisits: Int = 0
+    private var stalledVisits: Int = 0
 
     private init(of actor: (any Actor)?) {
         self.actor = actor

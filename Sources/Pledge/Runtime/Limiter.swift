@@ -7,7 +7,7 @@ package final class Limiter: Lockable, @unchecked Sendable {  // Sound: the lock
     /// Something that waits to be let in.
     @usableFromInline
     package class Waiter: LineMember, @unchecked Sendable {  // Sound: the limiter's lock guards the variable.
-        @exclusivity(unchecked) fileprivate final var priority: TaskPriority
+        fileprivate final var priority: TaskPriority
 
         init(priority: TaskPriority = .medium) {
             self.priority = priority
@@ -21,17 +21,17 @@ package final class Limiter: Lockable, @unchecked Sendable {  // Sound: the lock
     private let period: Interval?
     private let maxWaiting: Int
 
-    @exclusivity(unchecked) private var freePlaces: Int
-    @exclusivity(unchecked) private var freeStarts: Int
-    @exclusivity(unchecked) private var counts: (waiting: Int, running: Int, unstarted: Int) = (0, 0, 0)
-    @exclusivity(unchecked) private var isPaused: Bool = false
+    private var freePlaces: Int
+    private var freeStarts: Int
+    private var counts: (waiting: Int, running: Int, unstarted: Int) = (0, 0, 0)
+    private var isPaused: Bool = false
 
     /// One line for each priority that has been used, the highest first. There can be no more than 256.
-    @exclusivity(unchecked) private var lines: [(priority: TaskPriority, waiters: Line<Waiter>)] = []
-    @exclusivity(unchecked) private var idleWaiters: Line<Waiter> = Line()
+    private var lines: [(priority: TaskPriority, waiters: Line<Waiter>)] = []
+    private var idleWaiters: Line<Waiter> = Line()
 
     /// One thread at a time lets waiters in, in a loop, so that they start in order and cost no stack.
-    @exclusivity(unchecked) private var isAdmitting: Bool = false
+    private var isAdmitting: Bool = false
 
     init(places: Int, starts: Int = .max, per period: Interval? = nil, maxWaiting: Int = .max) {
         freePlaces = places

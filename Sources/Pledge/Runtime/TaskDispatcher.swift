@@ -68,8 +68,11 @@ package final class TaskDispatcher: Dispatcher {
         // Only virtual time has an executor, and it needs these systems.
         if #available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *), let executor = conf.taskExecutor {
             task = Task(executorPreference: executor) { await worker.serve(on: actor) }
+        } else if actor === MainActor.shared {
+            // Starting there spares the task a hop from the pool.
+            task = Task { @MainActor in await worker.serve(on: actor) }
         } else {
-            task = startTask(on: actor, serving: worker)
+            task = Task { await worker.serve(on: actor) }
         }
     }
 

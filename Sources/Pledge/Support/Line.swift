@@ -1,10 +1,10 @@
 /// An object that can stand in one `Line` at a time. The line's owner guards its variables.
 @usableFromInline
 package class LineMember: @unchecked Sendable {  // Sound: only a line touches the variables.
-    @exclusivity(unchecked) fileprivate final var next: LineMember?
+    fileprivate final var next: LineMember?
 
     /// The first member's is the last member. Sound: the line holds every member that this can point to.
-    @exclusivity(unchecked) fileprivate final unowned(unsafe) var previous: LineMember?
+    fileprivate final unowned(unsafe) var previous: LineMember?
 
     @usableFromInline
     package init() {}

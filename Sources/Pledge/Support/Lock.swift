@@ -39,7 +39,7 @@ package class Lockable: @unchecked Sendable {  // Sound: both words are touched 
     private func unlock() { withExtendedLifetime(self) { pledge_unlock(words) } }
 }
 
-/// State under a lock.
+/// State under a lock. The lock is not recursive, so no two accesses can overlap.
 package final class Locked<State>: Lockable, @unchecked Sendable {  // Sound: callers take out only what they then own.
     @exclusivity(unchecked) private var state: State
 

@@ -18,6 +18,7 @@ extension Sequence where Element: Sendable {
         guard limit >= 1 else { throw PromiseError.badInput }
         try Task.checkCancellation()
         let isSure = AsyncBody.current?.isSure == true
+        // Sound: the group waits for its children, and a child releases its closure before it ends.
         return try await withoutActuallyEscaping(transform) { transform in
             try await mapInGroup(limit: limit, on: isolation) { element in
                 try await runJob(isSure: isSure, file: file, line: line) { try await transform(element) }

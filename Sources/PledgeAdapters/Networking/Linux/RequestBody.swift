@@ -61,8 +61,7 @@
                 self.file = offset + Int64(count) < upload.size ? file : nil
             case .stream(let stream):
                 if offset == 0 { stream.open() }
-                // Sound because raw memory may be used as bytes.
-                count = stream.read(start.assumingMemoryBound(to: UInt8.self), maxLength: wanted)
+                count = start.withMemoryRebound(to: UInt8.self, capacity: wanted) { stream.read($0, maxLength: wanted) }
                 // A server would wait for the rest of a body that ends before its length.
                 guard count > 0 || (count == 0 && size == nil) else { throw URLError(.requestBodyStreamExhausted) }
             }

@@ -33,8 +33,6 @@ let tests: [Target] = [
     .testTarget(name: "PledgeTests", dependencies: ["PledgeAdapters", "PledgeTesting", "TestSupport"]),
     .testTarget(name: "PledgeAsyncTests", dependencies: ["PledgeAsync", "PledgeTesting", "TestSupport"]),
     .testTarget(name: "SpecificationTests", dependencies: ["PledgeAdapters", "TestSupport"]),
-    .testTarget(name: "ModelTests", dependencies: ["Pledge", "TestSupport"]),
-    .testTarget(name: "RaceTests", dependencies: ["PledgeAdapters", "PledgeSignals", "TestSupport"]),
     .testTarget(
         name: "PledgeAdaptersTests", dependencies: ["PledgeAdapters", "PledgeTesting", "LoopbackServer", "TestSupport"]),
     .testTarget(name: "PledgeTestingTests", dependencies: ["PledgeAdapters", "PledgeTesting", "TestSupport"]),
@@ -53,11 +51,18 @@ let tests: [Target] = [
         swiftSettings: [.swiftLanguageMode(.v5)]),
 ]
 
+/// These take long to build and to run, so `swift test` has them only with `PLEDGE_LONG_TESTS=1`, as in CI.
+let longTests: [Target] = [
+    .testTarget(name: "ModelTests", dependencies: ["Pledge", "TestSupport"]),
+    .testTarget(name: "RaceTests", dependencies: ["PledgeAdapters", "PledgeSignals", "TestSupport"]),
+]
+
 let package = Package(
     name: "Pledge",
     platforms: [.macOS(.v10_15), .iOS(.v13), .tvOS(.v13), .watchOS(.v6), .visionOS(.v1)],
     products: libraries.map { .library(name: $0.name, targets: [$0.name]) },
     targets: [.target(name: "CPledge")] + libraries + examples + tests
+        + (Context.environment["PLEDGE_LONG_TESTS"] == "1" ? longTests : [])
 )
 
 func example(_ name: String, uses dependencies: [Target.Dependency]) -> Target {

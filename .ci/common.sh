@@ -44,6 +44,14 @@ blocks() {
     ' "$1"
 }
 
+# program IMPORTS CODE: prints a page's blocks as a main.swift.
+program() {
+    printf '%s\n' 'import Foundation' '#if canImport(FoundationNetworking)' 'import FoundationNetworking' '#endif'
+    # A page that hides Pledge from its clients gets no import but its own, which a plain one would undo.
+    [[ $2 == *'internal import'* ]] || echo "$1"
+    echo "$2"
+}
+
 # Compiles files against the built modules. It goes as far as SIL, since -typecheck stops before the data-race checks.
 compile() {
     swiftc -emit-sil -o /dev/null -wmo -module-name Client "${search_paths[@]}" -diagnostic-style llvm "$@"

@@ -92,12 +92,13 @@ private func lend(
     @available(macOS 15, *)
     @Test(arguments: [Form.flight, .cache], [false, true])
     func norDoesALoadThatTheOpeningShares(form: Form, withPromises: Bool) async {
-        await withVirtualTime(advancing: .automatically) { _ in
+        await withVirtualTime(advancing: .automatically) { clock in
             await #expect(throws: PromiseError.timedOut) {
                 try await lend(withPromises: withPromises, noting: Recorder()) {
                     "\(try await form.run { try await withTimeout(.milliseconds(3_500)) { await countTenRows() } }) rows"
                 }
             }
+            #expect(clock.elapsed == .milliseconds(3_500))
         }
     }
 

@@ -1,4 +1,4 @@
-// In Swift 6 mode this file would not compile. Its warnings are what it tests: they must not become errors.
+// In Swift 6 mode this file would not compile. What also gets a warning in Swift 5 mode is in Tests/Compiler/Swift5.
 
 import Foundation
 import PledgeAdapters
@@ -14,25 +14,10 @@ import Testing
         #expect(try await name.async() == "tea")
     }
 
-    @Test func aFoundationObjectPassesDownAChain() async throws {
-        let count = Promise { $0.fulfill(NSDictionary(dictionary: ["tea": 4])) }.map { $0.count }
-        #expect(try await count.async() == 1)
-    }
-
     @Test func aGenericFunctionNeedsNoSendableConstraint() async throws {
         func twice<T>(_ body: @escaping @Sendable () -> Promise<T>) -> Promise<T> {
             return body().recover { _ in body() }
         }
         #expect(try await twice { product("tea") }.async() == .tea)
-    }
-
-    @Test func aFunctionServesAsAHandler() async throws {
-        #expect(try await Promise.value("tea").then(product).async() == .tea)
-    }
-
-    @Test func aHandlerChangesACapturedVariable() async throws {
-        var price = 0
-        try await product("tea").done { price = $0.price }.async()
-        #expect(price == 4)
     }
 }

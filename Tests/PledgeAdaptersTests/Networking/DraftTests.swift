@@ -83,7 +83,13 @@ import Testing
         @Test func filePermissionsAreHeededAndAFolderNeedNotBeWritable() async {
             await #expect(processExitsWith: .success) {
                 Reports.watch()
-                if getuid() == 0 { try #require(setuid(65_534) == 0) }
+                if getuid() == 0 {
+                    // Another user may reach neither the superuser's temporary folder nor this program's, and Foundation
+                    // traps if it has yet to find the main bundle then.
+                    unsetenv("TMPDIR")
+                    _ = Bundle.main
+                    try #require(setuid(65_534) == 0)
+                }
                 try await DraftTests.checkPermissions()
                 // LeakSanitizer cannot inspect a process that has changed its user.
                 _exit(0)

@@ -6,8 +6,8 @@ import Testing
 
 /// Chains of any length, on a 512 KiB stack.
 @Suite(.strict, .heavy, .timeLimit(.minutes(5))) struct DepthTests {
-    /// A million links. Sanitizer runs set fewer, since each link there is many times slower.
-    static let length = ProcessInfo.processInfo.environment["PLEDGE_CHAIN_LENGTH"].flatMap(Int.init) ?? 1_000_000
+    /// CI's optimized run sets a million links, and its sanitized runs fewer, as each link there is many times slower.
+    static let length = ProcessInfo.processInfo.environment["PLEDGE_CHAIN_LENGTH"].flatMap(Int.init) ?? 100_000
 
     /// Far more than recursion could survive on this stack.
     static let nesting = length / 20

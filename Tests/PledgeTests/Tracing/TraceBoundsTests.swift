@@ -5,9 +5,7 @@ import Testing
 
 /// Traces of chains of any size are short, and take a 512 KiB stack.
 @Suite(.strict, .heavy, .timeLimit(.minutes(5))) struct TraceBoundsTests {
-    /// A million links. Sanitizer runs set fewer.
-    private static let length =
-        ProcessInfo.processInfo.environment["PLEDGE_CHAIN_LENGTH"].flatMap(Int.init) ?? 1_000_000
+    private static let length = DepthTests.length
 
     /// The traces of what `build` makes of a pending promise, before and after that is rejected.
     private func traces(
@@ -23,7 +21,7 @@ import Testing
         }
     }
 
-    @Test func aMillionLinksAreOneChain() async throws {
+    @Test func anyNumberOfLinksAreOneChain() async throws {
         let (pending, rejected) = try await traces { root in
             (0..<Self.length).reduce(root) { promise, _ in promise.map(on: nil) { $0 } }
         }

@@ -134,7 +134,9 @@ import Testing
         )
     }
 
-    @Test func aReportThatNoTestAskedForIsAnIssue() {
+    /// The filter keeps the known issue out of the run's summary, and lets through the complaint that there was none.
+    @Test(.filterIssues { if case .knownIssueNotRecorded = $0.kind { true } else { false } })
+    func aReportThatNoTestAskedForIsAnIssue() {
         withKnownIssue { _ = Promise<Int>.pending() }
     }
 

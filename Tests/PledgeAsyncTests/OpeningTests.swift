@@ -37,11 +37,13 @@ private func lend(
     }
 
     @available(macOS 15, *)
-    @Test func soIsOneThatComesThroughAPromise() async throws {
+    @Test(arguments: [false, true]) func soIsOneThatComesThroughHandlers(withPromises: Bool) async throws {
         try await withVirtualTime(advancing: .automatically) { _ in
             let closed = Recorder<String>()
-            try await lend(withPromises: false, noting: closed) {
-                try await Promise { try await connectLate() }.async()
+            try await lend(withPromises: withPromises, noting: closed) {
+                try await after(.seconds(1)).then {
+                    retry(attempts: 3) { PromiseQueue(concurrently: 1).run { Promise { try await connectLate() } } }
+                }.async()
             }
             #expect(closed.elements == ["late connection"])
         }
@@ -99,6 +101,20 @@ private func lend(
                 }
             }
             #expect(clock.elapsed == .milliseconds(3_500))
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func norDoesAnotherCallersHandlerThatTheOpeningSetsOff() async throws {
+        try await withVirtualTime(advancing: .automatically) { _ in
+            let start = Promise<Void>.pending()
+            let other = start.promise.then(on: nil) { Promise { try await connectLate() } }
+            try await lend(withPromises: false, noting: Recorder()) {
+                start.resolver.fulfill(())
+                try await rest(60)
+                return "file"
+            }
+            #expect(other.promiseError == .timedOut)
         }
     }
 

@@ -52,7 +52,7 @@ private func lend<Acquisition: Thenable, U: Thenable>(
     let users = Remainder()
     let opening = Opening()
     let acquiring: PromiseHandler<Void, Promise<Acquisition.T>> = acquire.wrapped { _, acquire in
-        let acquired = try Opening.current.withValue(opening) { try acquire(()) }
+        let acquired = try Environment.activate(Environment(opening: opening)) { try acquire(()) }
         let work = acquired.asPromise().shielded(file: file, line: line)
         _ = acquisition.replace(with: work.box)
         users.add(work.box)

@@ -7,7 +7,7 @@ package class Context: @unchecked Sendable {  // Sound: this class and its subcl
     /// Whether any context has been made. That spares other programs two task-local lookups a handler.
     @inline(__always) static var isInUse: Bool { pledge_load_acquiring(pledge_context_flag()) != 0 }
 
-    /// The task-locals that are carried.
+    /// The task-locals that are carried. Its published word is zero while there are none, which spares a handler the lock.
     fileprivate static let carried: Locked<[any Carriable]> = Locked([])
 
     static func beginUse() {
@@ -17,7 +17,8 @@ package class Context: @unchecked Sendable {  // Sound: this class and its subcl
     @inline(__always) static var current: Context? { isInUse ? capture() : nil }
 
     private static func capture() -> Context? {
-        carried.withLock { $0 }.reduce(Environment.active) { $1.capture(onto: $0) }
+        guard carried.published != 0 else { return Environment.active }
+        return carried.withLock { $0 }.reduce(Environment.active) { $1.capture(onto: $0) }
     }
 
     /// Runs `body` in `context`, whatever the context of the calling thread.
@@ -89,6 +90,7 @@ extension PledgeConfiguration {
     public func carry<Value>(_ local: TaskLocal<Value>) {
         let carrier = Carrier(local)
         Context.beginUse()
+        Context.carried.published = 1
         Context.carried.withLock { carried in
             let isNew = !carried.contains { ($0 as? Carrier<Value>)?.local === local }
             if isNew { carried.append(carrier) }

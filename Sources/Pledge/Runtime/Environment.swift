@@ -3,19 +3,24 @@ package final class Environment: Context, @unchecked Sendable {  // Sound: adds 
     /// The replacement for `conf.Q`, if any. A replacement may itself be `nil`.
     package let dispatcher: (any Dispatcher)??
     package let timekeeper: (any Timekeeper)?
+    package let opening: Opening?
 
     private static let storage: TaskLocal<Environment?> = TaskLocal(wrappedValue: nil)
 
     package static var active: Environment? { isInUse ? storage.get() : nil }
 
     /// Makes an environment that takes whatever is not given from the active one.
-    package init(dispatcher: (any Dispatcher)?? = .none, timekeeper: (any Timekeeper)? = nil) {
+    package init(
+        dispatcher: (any Dispatcher)?? = .none, timekeeper: (any Timekeeper)? = nil,
+        opening: Opening? = Environment.active?.opening
+    ) {
         if let dispatcher {
             self.dispatcher = .some(MainQueue.canonical(dispatcher))
         } else {
             self.dispatcher = Environment.active?.dispatcher
         }
         self.timekeeper = timekeeper ?? Environment.active?.timekeeper
+        self.opening = opening
         Context.beginUse()
     }
 

@@ -30,8 +30,8 @@ extension LatestFlight {
     /// hits = try await searches.perform { try await api.search(text) }
     /// ```
     ///
-    /// `body` runs on the caller's actor, in a task that the next run cancels. A caller that is cancelled already
-    /// leaves the live run alone.
+    /// `body` runs on the caller's actor, in a task that the next run cancels. That has the caller's task-locals and
+    /// priority, but not its task executor preference. A caller that is cancelled already leaves the live run alone.
     ///
     /// - Throws: What `body` throws, or `CancellationError` if a later run has replaced this one, whatever `body` gave.
     public func perform<Output>(

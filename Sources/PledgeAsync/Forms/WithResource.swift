@@ -29,13 +29,11 @@ public func withResource<Resource, Output>(
     let resource = try await withoutCancellation(on: isolation) {
         let opening = Opening()
         defer { opening.end() }
-        return try await Opening.current.withValue(
-            opening,
-            operation: {
-                // A closure keeps its function's isolation only if it captures that.
-                _ = isolation
-                return try await open()
-            }, isolation: isolation)
+        return try await Environment(opening: opening).run(isolation: isolation) {
+            // A closure keeps its function's isolation only if it captures that.
+            _ = isolation
+            return try await open()
+        }
     }
     var stopping: Remainder?
     let result: Result<Output, any Error>

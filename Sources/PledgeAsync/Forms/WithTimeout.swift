@@ -14,6 +14,8 @@ import Pledge
 /// out is dropped, as the cancellation may have cut it short; store inside `body` whatever must not be lost. While
 /// `withResource` is opening, such a value is returned, so that it is closed. Durations are treated as in `after`.
 ///
+/// `body` has a task of its own, with the caller's task-locals and priority, but not its task executor preference.
+///
 /// - Throws: `PromiseError.timedOut` if the time ran out before `body` returned, and otherwise what `body` throws.
 @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
 @_disfavoredOverload
@@ -70,6 +72,7 @@ private func run<Output>(
     } catch {
         result = .failure(error)
     }
+    // There is no ending if the body was skipped because the caller was cancelled.
     switch (ending.withLock { $0 }, result) {
     case (.returned, _), (nil, _): return try result.get()
     case (_, .success(let output)) where Opening.isUnderWay: return output

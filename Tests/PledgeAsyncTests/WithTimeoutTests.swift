@@ -135,22 +135,22 @@ import Testing
             Task { try await worker.give(result, within: .seconds(10)) }
         }
         await worker.stoppages.elements(awaiting: 1)
-        try #require(clock.alarms.elements.first).ring(true)
+        try #require(clock.alarm.withLock { $0 }).ring(true)
         worker.executor.queue.resume()
         #expect(await call.result.mapError { $0 as? TestError ?? TestError(-1) } == result)
     }
 }
 
-/// A clock whose alarms a test rings by hand. A virtual clock's executor would split a body's job at every `await`.
+/// A clock whose one alarm a test rings by hand. A virtual clock's executor would split a body's job at every `await`.
 @available(macOS 15, *)
 private final class BareClock: Timekeeper {
-    let alarms = Recorder<Alarm>()
+    let alarm = Locked<Alarm?>(nil)
 
     var now: Interval { .zero }
     var taskExecutor: (any TaskExecutor)? { nil }
 
-    func add(_ alarm: Alarm) { alarms.record(alarm) }
-    func remove(_ alarm: Alarm) {}
+    func add(_ alarm: Alarm) { _ = self.alarm.replace(with: alarm) }
+    func remove(_ alarm: Alarm) { _ = self.alarm.replace(with: nil) }
     func randomFraction() -> Double { 0 }
     func workWillBegin() {}
     func workDidEnd() {}

@@ -91,6 +91,27 @@ private func lend(
         }
     }
 
+    @Test func norDoesItWhileTheUseWaitsForItsDispatcher() async {
+        let dispatcher = ManualDispatcher()
+        let opened = Guarantee<Void>.pending()
+        let heartbeats = Recorder<Promise<Void>>()
+        let heartbeat: @Sendable () async throws -> Void = {
+            await opened.guarantee.async()
+            try await withTimeout(.milliseconds(50)) { _ = try? await rest(3_600) }
+        }
+        let acquire: @Sendable () -> Promise<Void> = {
+            heartbeats.record(Promise { try await heartbeat() })
+            return Promise()
+        }
+        let used = withResource(on: dispatcher, acquire: acquire, release: { Guarantee() }) { Promise() }
+        dispatcher.runNext()
+        opened.resolve(())
+        await #expect(throws: PromiseError.timedOut) { try await heartbeats.elements.first?.async() }
+        #expect(used.isPending)
+        dispatcher.runAll()
+        #expect(used.isFulfilled)
+    }
+
     @available(macOS 15, *)
     @Test(arguments: [Form.flight, .cache], [false, true])
     func norDoesALoadThatTheOpeningShares(form: Form, withPromises: Bool) async {

@@ -64,6 +64,7 @@ public final class PromiseBatcher<Key: Hashable & Sendable, Value: Sendable>: Se
     public func run(_ key: Key, file: StaticString = #fileID, line: UInt = #line) -> Promise<Value> {
         guard maxSize >= 1, let window else { return Promise(error: PromiseError.badInput, file: file, line: line) }
         var full: Batch?
+        // A batch is opened inside a shared load, and so belongs to no caller's opening of a resource.
         let result = waiting.run(key, file: file, line: line) { _ in
             Promise(file: file, line: line) { seal in
                 seal.listens(for: "the window of a batch")

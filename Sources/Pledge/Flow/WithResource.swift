@@ -53,13 +53,13 @@ private func lend<Acquisition: Thenable, U: Thenable>(
     let opening = Opening()
     let acquiring: PromiseHandler<Void, Promise<Acquisition.T>> = acquire.wrapped { _, acquire in
         let acquired = try Environment.activate(Environment(opening: opening)) { try acquire(()) }
-        let work = acquired.asPromise().shielded(file: file, line: line)
+        let opened = acquired.asPromise().ensure(on: nil, file: file, line: line) { opening.end() }
+        let work = opened.shielded(file: file, line: line)
         _ = acquisition.replace(with: work.box)
         users.add(work.box)
         return work
     }
     let using: PromiseHandler<Acquisition.T, Promise<U.T>> = use.wrapped { resource, use in
-        opening.end()
         let work = try use(resource).asPromise()
         users.add(work.box)
         return work
@@ -72,6 +72,7 @@ private func lend<Acquisition: Thenable, U: Thenable>(
     let released = users.end(called: "the end of a resource's use", file: file, line: line).then(
         on: nil, file: file, line: line
     ) { () -> Guarantee<Void> in
+        // An `acquire` that throws gives no promise to end the opening.
         opening.end()
         guard let resource = acquisition.replace(with: nil)?.value else { return Guarantee(file: file, line: line) }
         return Guarantee(

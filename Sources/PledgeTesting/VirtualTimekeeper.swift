@@ -83,9 +83,11 @@ final class VirtualTimekeeper: AwaitWatcher {
     func advanceAutomatically() async {
         while !Task.isCancelled {
             let moment = await activity.untilIdle()
+            // A test cancels this task as it returns, before it falls idle and before its clock ends. So no timer fires
+            // after the test, and the wait below is never for an end that is over already.
+            if Task.isCancelled { return }
             let didFire = activity.isStill(since: moment) && fireNextTimer(upTo: nil)
-            // The clock's end is the last change, and may be over already. The cancellation comes before it.
-            if !didFire, !Task.isCancelled { await activity.untilChange(since: moment) }
+            if !didFire { await activity.untilChange(since: moment) }
         }
     }
 

@@ -1,8 +1,9 @@
 import Foundation
 import PledgeAdapters
-import PledgeTesting
 import TestSupport
 import Testing
+
+@testable import PledgeTesting
 
 @Suite(.strict, .timeLimit(.minutes(5))) struct AutomaticTimeTests {
     @available(macOS 15, *)
@@ -71,6 +72,21 @@ import Testing
     @Test func theClockStopsWithTheTest() async {
         let (clock, timer) = await withVirtualTime(advancing: .automatically) { ($0, Promise().delay(.seconds(1))) }
         #expect(timer.endedInCancellation && clock.elapsed == .zero)
+    }
+
+    @available(macOS 15, *)
+    @Test func aDriverThatIsCancelledWhileItWaitsForIdlenessFiresNoTimer() async {
+        let timekeeper = VirtualTimekeeper(grace: .zero)
+        timekeeper.add(Alarm(after: Interval(Duration.seconds(1)), on: timekeeper) { _ in })
+        timekeeper.workWillBegin()
+        let driving = Activity()
+        let driver = Task(executorPreference: TaskRunner(driving)) { await timekeeper.advanceAutomatically() }
+        _ = await driving.untilIdle()
+        driver.cancel()
+        timekeeper.workDidEnd()
+        await driver.value
+        #expect(timekeeper.now == .zero && timekeeper.timerCount == 1)
+        timekeeper.end()
     }
 }
 

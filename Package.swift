@@ -53,7 +53,7 @@ let tests: [Target] = [
 
 /// These take long to build and to run, so `swift test` has them only with `PLEDGE_LONG_TESTS=1`, as in CI.
 let longTests: [Target] = [
-    .testTarget(name: "ModelTests", dependencies: ["Pledge", "TestSupport"]),
+    .testTarget(name: "ModelTests", dependencies: ["Pledge", "PledgeAsync", "TestSupport"]),
     .testTarget(name: "RaceTests", dependencies: ["PledgeAdapters", "PledgeSignals", "TestSupport"]),
 ]
 

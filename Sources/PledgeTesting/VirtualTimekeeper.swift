@@ -2,7 +2,7 @@ import Pledge
 
 /// A timekeeper whose timers fire on demand, and whose random numbers are the same in every run.
 @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
-final class VirtualTimekeeper: AwaitWatcher {
+final class VirtualTimekeeper: TaskTimekeeper {
     private struct State {
         var now: Interval = .zero
         var timers: AlarmQueue = AlarmQueue()
@@ -62,11 +62,29 @@ final class VirtualTimekeeper: AwaitWatcher {
         }
     }
 
-    func taskWillAwait(
-        _ trace: @escaping @Sendable () -> PromiseTrace, cancel: (@Sendable () -> Void)?
-    ) -> @Sendable () -> Void {
-        defer { activity.touch() }
-        return waits.add(trace, cancel: cancel)
+    func holdingStill<Output>(
+        on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
+    ) async rethrows -> Output {
+        try await RunningClosure.run(under: self, on: isolation, body)
+    }
+
+    func executorForAwaitedTask() -> any TaskExecutor {
+        let runner = TaskRunner(activity)
+        RunningClosure.own?.add(runner)
+        return runner
+    }
+
+    func beginAwait(_ trace: @escaping @Sendable () -> PromiseTrace, cancel: (@Sendable () -> Void)?)
+        -> @Sendable () -> Void
+    {
+        let closure = RunningClosure.own
+        let unlist = waits.add(trace, cancel: cancel)
+        activity.touch()
+        closure?.countVisibleWaits(by: 1)
+        return {
+            closure?.countVisibleWaits(by: -1)
+            unlist()
+        }
     }
 
     /// Fires each timer that is due by `end`, once all else is idle.

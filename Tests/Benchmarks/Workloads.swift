@@ -47,4 +47,4 @@ private let parallelWorkloads = [
         run: onTwoThreads(handlersOnOnePromise)),
 ]
 
-let workloads = linkWorkloads + requestWorkloads + growingWorkloads + parallelWorkloads + asyncWorkloads
+let workloads = linkWorkloads + requestWorkloads + growingWorkloads + parallelWorkloads + asyncWorkloads + jobWorkloads

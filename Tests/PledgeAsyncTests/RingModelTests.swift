@@ -103,16 +103,13 @@ private final class Installer: Sendable {
             var random = SeededGenerator(seed: seed)
             let installer = Installer(using: &random)
             let busyAtTheEnd = Recorder<Int>()
-            let install = installer.load(0).onEnded { busyAtTheEnd.record(installer.busyCount.withLock { $0 }) }
+            let install = withCancellationScope { _ in installer.load(0) }
+                .ensure(on: nil) { busyAtTheEnd.record(installer.busyCount.withLock { $0 }) }
             install.catch { _ in }
             await clock.advance(by: .seconds(Int.random(in: 1...15, using: &random)))
             install.cancel()
             await clock.advance(by: .seconds(3_600))
-            #expect(busyAtTheEnd.count == 1, "seed \(seed): \(installer.packages)")
-            // To end a ring through a resource or a scope, something must stop waiting for its end.
-            if !installer.packages.contains(where: { $0.hasResource || $0.hasScope }) {
-                #expect(busyAtTheEnd.elements == [0], "seed \(seed): \(installer.packages)")
-            }
+            #expect(busyAtTheEnd.elements == [0], "seed \(seed): \(installer.packages)")
             #expect(installer.busyCount.withLock { $0 } == 0, "seed \(seed)")
         }
     }

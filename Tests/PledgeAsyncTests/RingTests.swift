@@ -5,23 +5,17 @@ import Testing
 
 /// How one key's load waits for another key.
 enum Dependency: CaseIterable {
-    /// Nothing but that key can end the wait.
-    case directly, throughAChain, inAQueuedJob, inARetry, inAMap, inAResourcesUse, inAnOpening, inARun
-    case inAnotherBody
+    /// In the load's own task, or through an async form.
+    case directly, inAQueuedJob, inARetry, inAMap, inAResourcesUse, inAnOpening, inARun, inATimeout
 
-    /// Another input, or a timeout of an hour, could end the wait.
-    case inARace, inATimeout
-
-    /// The wait is in a task that Pledge cannot tell from one which the load does not wait for.
-    case inAChildTask, inATaskGroup
-
-    /// As `inAChildTask`, with a timeout of an hour around it.
-    case inATimedChildTask
+    /// In a way that Pledge cannot tell from one which the load does not wait for.
+    case throughAChain, inAnotherBody, inARace, inAChildTask, inATaskGroup, inATimedChildTask
 
     static let sure: [Dependency] = [
-        .directly, .throughAChain, .inAQueuedJob, .inARetry, .inAMap, .inAResourcesUse, .inAnOpening, .inARun,
-        .inAnotherBody,
+        .directly, .inAQueuedJob, .inARetry, .inAMap, .inAResourcesUse, .inAnOpening, .inARun, .inATimeout,
     ]
+
+    static let unsure = allCases.filter { !sure.contains($0) }
 }
 
 /// Keys whose async loads each take a second, and then wait for the next key, round and round.
@@ -82,28 +76,13 @@ private struct Keys {
 @Suite(.strict, .timeLimit(.minutes(5))) struct RingTests {
     @available(macOS 15, *)
     @Test(arguments: Dependency.sure, [1, 2, 5])
-    func anAwaitThatWouldCloseARingThrows(dependency: Dependency, count: Int) async {
+    func aLoadThatWouldCloseARingFails(dependency: Dependency, count: Int) async {
         await withVirtualTime { clock in
             let keys = Keys(count: count, dependency: dependency)
             let caller = Call { try await keys.value(0) }
             await clock.advance(by: .seconds(count))
             #expect(caller.promiseError == .returnedSelf)
             #expect(keys.areFree)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [false, true]) func aBodyWhoseAwaitIsRefusedCarriesOn(inACancelledTask: Bool) async {
-        await withVirtualTime { clock in
-            let own = Recorder<Promise<Int>>()
-            let body = Promise {
-                try await rest(1)
-                if inACancelledTask { withUnsafeCurrentTask { $0?.cancel() } }
-                return (try? await own.elements[0].async()) ?? 7
-            }
-            own.record(body)
-            await clock.advance(by: .seconds(1))
-            #expect(own.elements[0].value == 7)
         }
     }
 
@@ -140,85 +119,11 @@ private struct Keys {
             }
             return areAllInAScope ? body.cancelled(with: scope) : body
         }
-        // A search of the whole nest from each body would take longer than the test may.
         let outermost = nest(10_000).cancelled(with: scope)
         await innermost.elements(awaiting: 1)
         scope.cancel()
         await #expect(throws: CancellationError.self) { try await outermost.async() }
         #expect(work.stopCount == 1)
-    }
-
-    /// Work that waits to be cancelled, and whose cleanup awaits what `other` gives two seconds after that.
-    @available(macOS 15, *)
-    private func work(closingWith other: Recorder<Promise<Int>>, noting seen: Recorder<Int?>) -> Promise<Int> {
-        Promise {
-            try await withResource {
-            } close: { _ in
-                await linger(2)
-                seen.record(try? await other.elements[0].async())
-            } _: {
-                try await Promise<Int>.never.async()
-            }
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test func aCancelledTaskThatABodyLeavesBehindMakesNoRing() async {
-        await withVirtualTime { clock in
-            let bodies = Recorder<Promise<Int>>()
-            let seen = Recorder<Int?>()
-            let work = work(closingWith: bodies, noting: seen)
-            bodies.record(
-                Promise {
-                    let stray = Call { try await work.async() }
-                    try await rest(1)
-                    stray.cancel()
-                    try await rest(5)
-                    return 7
-                })
-            await clock.advance(by: .seconds(6))
-            #expect(seen.elements == [7])
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [nil, 3_600]) func aCleanupIsRefusedTheBodyThatWaitsForItsEnd(timeout: Int?) async {
-        await withVirtualTime { clock in
-            let bodies = Recorder<Promise<Int>>()
-            let seen = Recorder<Int?>()
-            let work = work(closingWith: bodies, noting: seen)
-            bodies.record(
-                Promise {
-                    try await withTimeout(timeout.map { .seconds($0) }) {
-                        try await withResource(open: {}, close: { _ in }) {
-                            try await work.timeout(.seconds(1)).async()
-                        }
-                    }
-                })
-            let caller = Call(holding: bodies.elements[0])
-            await clock.advance(by: .seconds(3))
-            #expect(seen.elements == [nil] && caller.promiseError == .timedOut)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test func anAwaitStaysInARingThatACombinatorWillEnd() async {
-        await withVirtualTime { clock in
-            let own = Recorder<Promise<Void>>()
-            let events = Recorder<String>()
-            let body = Promise {
-                try await rest(1)
-                let work = Promise().ensureThen {
-                    own.elements[0].timeout(.seconds(5)).recover { _ in events.record("cleaned up") }
-                }
-                try? await withTimeout(.seconds(1)) { try await work.async() }
-                events.record("resumed")
-            }
-            own.record(body)
-            let caller = Call(holding: body)
-            await clock.advance(by: .seconds(6))
-            #expect(events.elements == ["cleaned up", "resumed"] && caller.value != nil)
-        }
     }
 
     @available(macOS 15, *)
@@ -237,68 +142,6 @@ private struct Keys {
             user.cancel()
             await clock.advance(by: .seconds(4))
             #expect(events.elements == ["flushed", "closed"] && user.endedInCancellation)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test func cancellingEndsARingThroughACleanup() async {
-        await withVirtualTime { clock in
-            let own = Recorder<Promise<Void>>()
-            let body = Promise {
-                try await rest(1)
-                try await Promise().ensureThen { own.elements[0].recover { _ in } }.async()
-            }
-            own.record(body)
-            await clock.advance(by: .seconds(1))
-            body.cancel()
-            await clock.advance(by: .zero)
-            #expect(body.endedInCancellation)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [false, true]) func cleanupsKeepTheirOrderWhenAnAwaitCanLeaveTheRing(isStray: Bool) async {
-        await withVirtualTime { clock in
-            let own = Recorder<Promise<Void>>()
-            let cleanups = Recorder<Int>()
-            let body = Promise {
-                try await rest(1)
-                let work = Promise()
-                    .ensureThen { own.elements[0].recover { _ in }.done { cleanups.record(1) } }
-                    .ensure { cleanups.record(2) }
-                guard isStray else { return try await withTimeout(.seconds(1)) { try await work.async() } }
-                let stray = Call { try await work.async() }
-                try await rest(1)
-                stray.cancel()
-                try await rest(1)
-            }
-            own.record(body)
-            await clock.advance(by: .seconds(3))
-            #expect(cleanups.elements == [1, 2])
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [(1, 1), (1, 150), (150, 1)])
-    func aTimeoutEndsARingThroughACleanupOfAnySize(awaitCount: Int, linkCount: Int) async {
-        await withVirtualTime { clock in
-            let pages = Recorder<Promise<Int>>()
-            let preview = Promise {
-                try await withResource {
-                } close: { _ in
-                    await linger(1)
-                    _ = try? await (0..<awaitCount).map(concurrently: awaitCount) { _ in
-                        let page = (0..<linkCount).reduce(pages.elements[0]) { page, _ in page.map(on: nil) { $0 } }
-                        return try? await page.async()
-                    }
-                } _: {
-                    1
-                }
-            }
-            pages.record(Promise { try await withTimeout(.seconds(5)) { try await preview.async() } })
-            let caller = Call(holding: pages.elements[0])
-            await clock.advance(by: .seconds(5))
-            #expect(caller.promiseError == .timedOut && preview.endedInCancellation)
         }
     }
 
@@ -329,84 +172,63 @@ private struct Keys {
     }
 
     @available(macOS 15, *)
-    @Test func aHandlerThatWouldCloseARingThroughABodyIsRejected() async {
-        await withVirtualTime { clock in
-            let bodies = Recorder<Promise<Int>>()
-            let step = after(.seconds(1)).asPromise().then { bodies.elements[0] }
-            bodies.record(Promise { try await step.async() })
-            await clock.advance(by: .seconds(1))
-            #expect(bodies.elements[0].error as? PromiseError == .returnedSelf)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [Dependency.inARace, .inATimeout], [2, 5])
-    func aRingThatCouldEndByItselfEndsWhenItsLastCallerLeaves(dependency: Dependency, count: Int) async {
+    @Test(arguments: Dependency.unsure, [1, 2, 5])
+    func anyOtherRingWaitsAndIsFreeWhenItsCallerTimesOut(dependency: Dependency, count: Int) async {
         await withVirtualTime { clock in
             let keys = Keys(count: count, dependency: dependency)
-            let callers = (0..<count).map { key in Call { try await keys.value(key) } }
-            await clock.advance(by: .seconds(count))
-            for caller in callers {
-                #expect(keys.ends.count == 0)
-                caller.cancel()
-                await clock.advance(by: .zero)
-                #expect(caller.endedInCancellation)
-            }
-            #expect(keys.areFree)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [1, 2, 5]) func aTimeoutInsideEndsARingThatItsCallerHasLeft(count: Int) async {
-        await withVirtualTime { clock in
-            let keys = Keys(count: count, dependency: .inATimedChildTask)
-            let caller = Call { try await keys.value(0) }
-            await clock.advance(by: .seconds(count))
-            caller.cancel()
-            await clock.advance(by: .seconds(3_600))
-            #expect(caller.endedInCancellation && keys.areFree)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test func aWaitThatATimeoutWillEndIsNotRefused() async {
-        await withVirtualTime { clock in
-            let cache = PromiseCache<String, Int>()
-            @Sendable func page() async throws -> Int {
-                try await cache.value(for: "page") {
-                    (try? await withTimeout(.seconds(5)) { try await preview() }) ?? 1
-                }
-            }
-            @Sendable func preview() async throws -> Int {
-                try await cache.value(for: "preview") {
-                    try await rest(1)
-                    return try await page() + 1
-                }
-            }
-            let callers = [Call(page), Call(preview)]
-            await clock.advance(by: .seconds(5))
-            #expect(callers.map(\.value) == [1, 2])
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [false, true]) func aWaitThatItsTimeoutCannotReachIsRefused(isForAGuarantee: Bool) async {
-        await withVirtualTime { clock in
-            let pages = Recorder<Promise<Int>>()
-            let preview = Promise {
-                try await rest(1)
-                return (try? await pages.elements[0].async()) ?? 7
-            }
-            pages.record(
-                Promise {
-                    try await withTimeout(.seconds(5)) {
-                        if isForAGuarantee { return await preview.recover { _ in .value(0) }.async() }
-                        return try await withResource(open: { try await preview.async() }, close: { _ in }) { $0 }
-                    }
-                })
-            let caller = Call(holding: pages.elements[0])
+            let caller = Call { try await withTimeout(.seconds(60)) { try await keys.value(0) } }
+            await clock.advance(by: .seconds(59))
+            #expect(caller.isPending && keys.ends.count == 0)
             await clock.advance(by: .seconds(1))
-            #expect(caller.value == 7)
+            #expect(caller.promiseError == .timedOut && keys.areFree)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func twoKeysThatWaitForEachOtherThroughWhenComeFree(inReverse: Bool) async {
+        await withVirtualTime { clock in
+            let cache = PromiseCache<Int, Int>()
+            @Sendable func load(_ key: Int) -> Promise<Int> {
+                cache.run(key) { after(.seconds(1)).then { when(fulfilled: [load(1 - key)]).firstValue } }
+            }
+            let callers = [load(0), load(1)]
+            await clock.advance(by: .seconds(60))
+            #expect(callers.allSatisfy { $0.isPending })
+            for caller in inReverse ? callers.reversed() : callers { caller.cancel() }
+            await clock.advance(by: .zero)
+            #expect(callers.allSatisfy { $0.error != nil })
+            #expect((0..<2).map { cache.run($0, on: nil) { Promise.value(7) }.value } == [7, 7])
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func loadsThatShareADependencyMakeNoRing() async throws {
+        try await withVirtualTime(advancing: .automatically) { _ in
+            let cache = PromiseCache<Int, Int>()
+            @Sendable func fibonacci(_ index: Int) async throws -> Int {
+                try await cache.value(for: index) {
+                    try await rest(1)
+                    return index < 2
+                        ? index : try await [index - 1, index - 2].map(concurrently: 2, fibonacci).reduce(0, +)
+                }
+            }
+            let value = try await fibonacci(40)
+            #expect(value == 102_334_155)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aTimeoutOnABodyThatAwaitsItselfStillFires() async {
+        await withVirtualTime { clock in
+            let (gate, own) = (Work<Void>(), Recorder<Promise<Void>>())
+            let body = gate.promise.asyncMap { try await race(own.elements[0], .never).async() }
+            own.record(body)
+            gate.resolver.fulfill_()
+            let caller = body.timeout(.seconds(1))
+            await clock.advance(by: .seconds(1))
+            #expect(caller.promiseError == .timedOut)
+            body.cancel()
+            await clock.advance(by: .zero)
         }
     }
 
@@ -415,13 +237,12 @@ private struct Keys {
     func cancellingOneKeyEndsARingOfAnyLength(dependency: Dependency, count: Int) async {
         await withVirtualTime { clock in
             let keys = Keys(count: count, dependency: dependency)
-            let hasEnded = Recorder<Void>()
-            let caller = keys.promise(0).onEnded { hasEnded.record(()) }
+            let caller = keys.promise(0)
             await clock.advance(by: .seconds(count))
             #expect(keys.starts.count == count && caller.isPending)
             keys.flight.cancel(count - 1)
             await clock.advance(by: .zero)
-            #expect(caller.endedInCancellation && hasEnded.count == 1)
+            #expect(caller.endedInCancellation)
             #expect(keys.areFree)
         }
     }
@@ -442,7 +263,9 @@ private struct Keys {
             await clock.advance(by: .seconds(1))
             if callerLeaves { caller.cancel() }
             await clock.advance(by: .seconds(4))
-            #expect(prefetches.elements[0].value == 2)
+            // The prefetch has no claim on the load that began it.
+            #expect(
+                callerLeaves ? prefetches.elements[0].promiseError == .returnedSelf : prefetches.elements[0].value == 2)
         }
     }
 }

@@ -39,7 +39,7 @@ import Testing
         }
     }
 
-    @Test func onlyACancellationThatSomeoneAskedForIsNotRetried() async {
+    @Test func noCancellationIsRetried() async {
         func attempts(of body: () async throws -> Void) async -> Int {
             var count = 0
             try? await withRetry(attempts: 3) {
@@ -52,8 +52,9 @@ import Testing
         cancelled.promise.cancel()
         #expect(await attempts { throw PromiseError.cancelled } == 1)
         #expect(await attempts { try await cancelled.promise.async() } == 1)
-        #expect(await attempts { throw CancellationError() } == 3)
-        #expect(await attempts { try await Promise<Void> { $0.reject(CancellationError()) }.async() } == 3)
+        #expect(await attempts { throw CancellationError() } == 1)
+        #expect(await attempts { throw TestError() } == 3)
+        #expect(await attempts { try await Promise<Void> { $0.reject(CancellationError()) }.async() } == 1)
     }
 
     @available(macOS 15, *)

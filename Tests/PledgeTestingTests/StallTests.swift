@@ -40,11 +40,11 @@ import Testing
     }
 
     @available(macOS 15, *)
-    @Test func aWaitInsideAnAsyncBodyIsTheCauseOfTheWaitForThatBody() async {
+    @Test func aWaitInsideAnAsyncClosureIsListedBesideTheWaitForThatClosure() async {
         let causes = await causes(advancing: .automatically) { _ in
             try await Promise { try await Promise<Void>.never.async() }.async()
         }
-        #expect(causes == ["never", "never"])
+        #expect(causes == ["resolver", "never"])
     }
 
     @available(macOS 15, *)

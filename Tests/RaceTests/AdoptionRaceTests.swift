@@ -77,72 +77,24 @@ extension Races {
             }
         }
 
-        /// The second member is a handler in one round, and an async body in the next.
-        @Test func aRingThatAnAwaitClosesAtTheSameMomentIsRefused() async throws {
+        @Test func loadsThatJoinEachOtherAtOnceAreRefused() async throws {
             try await contest { stage in
                 let gates = [Work<Void>(), Work<Void>()]
-                let ring = Watched<[Promise<Token>]>([])
+                let flight = SingleFlight<Int, Token>()
                 let seen = Watched<[Ending]>([])
-                for (index, gate) in gates.enumerated() {
-                    let other: @Sendable () -> Promise<Token> = { ring.value[1 - index] }
-                    let member =
-                        index == 1 && stage.choose(true, false)
-                        ? gate.promise.then(on: nil, other) : gate.promise.asyncMap { try await other().async() }
-                    ring.append(member)
-                    stage.observe(member, into: seen)
+                let entered = Watched(0)
+                @Sendable func load(_ key: Int) async throws -> Token {
+                    try await flight.value(for: key) {
+                        entered.update { $0 += 1 }
+                        try await gates[key].promise.async()
+                        return try await load(1 - key)
+                    }
                 }
+                for key in 0..<2 { stage.observe(Promise { try await load(key) }, into: seen) }
+                _ = try? entered.wait("both to begin") { $0 == 2 }
                 return Round(gates[0].resolver.fulfill_, gates[1].resolver.fulfill_) {
                     let refusal = Ending(.failure(PromiseError.returnedSelf))
                     try require(try seen.wait("both to end") { $0.count == 2 }, isAmong: [refusal, refusal])
-                }
-            }
-        }
-
-        @Test func aRingOfAsyncBodiesThatIsCancelledAtBothEndsHasAnEnd() async throws {
-            try await contest(mayReport: [.lateConsumer]) { stage in
-                let ring = Watched<[Promise<Token>]>([])
-                let gate = Guarantee<Void>.pending()
-                let endCount = Watched(0)
-                for index in 0..<2 {
-                    let member = Promise { [gate = gate.guarantee, token = stage.token()] in
-                        await gate.async()
-                        async let other = ring.value[1 - index].async()
-                        _ = try await other
-                        return token
-                    }
-                    ring.append(member.onEnded { endCount.update { $0 += 1 } })
-                }
-                gate.resolve(())
-                let members = ring.value
-                return Round(members[0].cancel, members[1].cancel) {
-                    try endCount.wait("both to end") { $0 == 2 }
-                }
-            }
-        }
-
-        /// With the padding, the ring is too long for the cancelling threads to search.
-        @Test(arguments: [false, true], [0, 20])
-        func aRingOfTwoCleanupsEndsHoweverItIsCancelled(byAScope: Bool, padding: Int) async throws {
-            try await contest { _ in
-                let gate = Guarantee<Void>.pending()
-                let ring = Watched<[Promise<Void>]>([])
-                let scope = CancellationScope()
-                let endCount = Watched(0)
-                for index in 0..<2 {
-                    let member = Promise(gate.guarantee).ensureThen(on: nil) {
-                        (0..<padding).reduce(when(resolved: [ring.value[1 - index]]).asVoid()) { chain, _ in
-                            chain.map(on: nil) {}
-                        }
-                    }
-                    ring.append(member.onEnded { endCount.update { $0 += 1 } }.cancelled(with: scope))
-                }
-                gate.resolve(())
-                let members = ring.value
-                return Round({ if byAScope { scope.cancel() } else { members[0].cancel() } }, members[1].cancel) {
-                    try endCount.wait("both to end") { $0 == 2 }
-                    // The end of one may fulfil the other, before that is cancelled.
-                    try require(members.filter(\.isCancelled).count, isAmong: 1, 2)
-                    withExtendedLifetime(scope) {}
                 }
             }
         }

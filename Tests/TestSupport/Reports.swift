@@ -44,7 +44,7 @@ package enum Reports {
 extension LogEvent {
     /// A report's case, without its payload.
     package enum Kind: Sendable {
-        case unhandledRejection, abandonedResolver, lateConsumer, other
+        case unhandledRejection, abandonedResolver, lateConsumer, cancelledWithoutHook, other
     }
 
     package var kind: Kind {
@@ -52,6 +52,7 @@ extension LogEvent {
         case .unhandledRejection: .unhandledRejection
         case .abandonedResolver: .abandonedResolver
         case .lateConsumer: .lateConsumer
+        case .cancelledWithoutHook: .cancelledWithoutHook
         default: .other
         }
     }

@@ -5,13 +5,13 @@ final class Adoption: Link, @unchecked Sendable {  // Sound: adds only constants
     /// For traces: the boxes that were dropped from between the two.
     let shortcut: Shortcut
 
-    fileprivate init(of inner: AnyBox, by target: AnyBox, shortcut: Shortcut = Shortcut()) {
+    fileprivate init(of inner: AnyBox, by target: AnyBox, claims: Bool = true, shortcut: Shortcut = Shortcut()) {
         self.target = target
         self.shortcut = shortcut
-        super.init(source: inner, keepsOrder: false)
+        super.init(source: inner, claims: claims, keepsOrder: false)
     }
 
-    override var awaiter: AnyBox? { target }
+    override var consumer: AnyBox? { target }
 
     override func fire() -> Delivery {
         target.settle(as: source, through: shortcut)
@@ -22,8 +22,7 @@ final class Adoption: Link, @unchecked Sendable {  // Sound: adds only constants
 extension AnyBox {
     /// Seals this box with the outcome of `inner`, when the link between them fires.
     @inline(__always)
-    final func settle(as inner: AnyBox, through shortcut: Shortcut) -> Delivery {
-        inheritRemainder(of: inner)
+    fileprivate final func settle(as inner: AnyBox, through shortcut: Shortcut) -> Delivery {
         if inner.isFulfilled { return fulfill(withValueOf: inner) }
         // It has no outcome if it was discarded, or if a cancellation has detached the link. Then this box is marked, and
         // any seal makes it cancelled.
@@ -31,10 +30,10 @@ extension AnyBox {
         return reject(rejection.entering(origin, through: shortcut))
     }
 
-    /// Makes a new box settle as `inner` does.
+    /// Makes a new box settle as `inner` does. Unless it `claims`, it neither keeps `inner` going nor cancels it.
     @usableFromInline
-    final func begin(following inner: AnyBox) {
-        let link = Adoption(of: inner, by: self)
+    final func begin(following inner: AnyBox, claims: Bool = true) {
+        let link = Adoption(of: inner, by: self, claims: claims)
         begin(waitingFor: .link(link))
         link.attach()
     }
@@ -57,16 +56,27 @@ extension AnyBox {
     /// is not still in hand when a cancellation catches up with it.
     @usableFromInline
     final func adopt(_ inner: AnyBox, releasing promise: inout AnyObject?) -> Delivery {
-        if inner.isFulfilled, inner.hasEnded, inner.isReadable { return fulfill(withValueOf: inner) }
-        if !inner.isSealed, inner.isShortlyBelow(self) { return reject(ringRefusal) }
+        if inner.isFulfilled, inner.isReadable { return fulfill(withValueOf: inner) }
+        if !inner.isSealed, inner.waits(for: self) { return reject(ringRefusal) }
         let link = inner.isSealed ? Adoption(of: inner, by: self) : collapse(toward: inner)
         guard withExtendedLifetime(promise, { link.lineUp() }) else { return link.fire() }
         promise = nil
         link.target.follow(link, as: .link(link))
         // Another thread may have added the rest of a ring meanwhile, and looked before this link was in.
-        guard inner.isShortlyBelow(link.target), inner.detach(link) else { return nil }
-        inner.releaseHold(of: link)
+        guard inner.waits(for: link.target), inner.detach(link) else { return nil }
+        Release.removeWay(link, to: inner)
         return link.target.reject(ringRefusal)
+    }
+
+    /// Whether this box is `other`, or waits for it through steps and adoptions. The bound keeps an adoption O(1).
+    private func waits(for other: AnyBox, withinLinks limit: Int = 100) -> Bool {
+        var box = self
+        for _ in 0..<limit {
+            if box === other { return true }
+            guard case .link(let link) = box.upstream, !box.isMarked || link.source.isAwaited(by: link) else { break }
+            box = link.source
+        }
+        return false
     }
 
     private var ringRefusal: Rejection { Rejection(PromiseError.returnedSelf, at: origin) }
@@ -74,7 +84,7 @@ extension AnyBox {
     /// Like `adopt`, but does not pass cancellation on to `inner`.
     @usableFromInline
     final func outwait(_ inner: AnyBox) -> Delivery {
-        let link = CleanupLink(inner, of: self)
+        let link = Adoption(of: inner, by: self)
         guard link.lineUp() else { return link.fire() }
         follow(link, as: .cleanup(link))
         return nil
@@ -83,7 +93,7 @@ extension AnyBox {
     private func follow(_ link: Link, as upstream: Upstream) {
         let (missedCancellation, missedRelease) = wait(for: upstream)
         if missedCancellation { Cancellation.catchUp(from: self, to: upstream) }
-        if missedRelease { link.source.releaseHold(of: link) }
+        if missedRelease { Release.removeWay(link, to: link.source) }
     }
 
     /// Drops the boxes that would only relay the outcome of `inner`, and returns a link to the first that stays.
@@ -94,12 +104,12 @@ extension AnyBox {
     private func collapse(toward inner: AnyBox) -> Adoption {
         var box = self
         var shortcut = Shortcut()
-        while let relay = box.onlyObserver as? Adoption, relay.target.stopWaiting(for: relay) {
-            shortcut = relay.shortcut.continued(through: box.stop(between: relay.target, and: inner), by: shortcut)
-            if let remainder = box.exchangeRemainder(for: nil), !remainder.isSealed { relay.target.outlast(remainder) }
-            // This gives the relay, which must not fire.
+        while let relay = box.onlyConsumer as? Adoption, relay.target.stopWaiting(for: relay) {
+            let stop = Shortcut.Stop(box, between: relay.target, and: inner)
+            shortcut = relay.shortcut.continued(through: stop, by: shortcut)
+            // Drops the relay unfired, as its target now waits for `inner`.
             _ = box.discard()
-            // A limiter keeps a job's box without its promise, and may just have begun to observe it.
+            // A queue keeps the box of a job's work without its promise, and may just have begun to observe it.
             Drain.run(from: box.takeLinks())
             box = relay.target
         }

@@ -2,7 +2,7 @@
 ///
 /// A walk has two halves. First it *marks* every box that loses its last claim, and runs no foreign code. Then it runs
 /// its *endings*, which settle the boxes where it stopped, the last that it reached first. The others settle as their links fire.
-struct Cancellation {
+package struct Cancellation {
     /// Walks mark one at a time. So a walk that stops at another's mark knows that all above it is marked too. This lock
     /// is taken before any other, and nothing is released under it.
     private static let marking: Lockable = Lockable()
@@ -17,14 +17,8 @@ struct Cancellation {
     }
 
     private var branches: [Branch] = []
-    private var endings: [Drain.Job] = []
+    private var endings: [Drain.Work] = []
     private var needsSettling: Bool = false
-
-    /// The box that the walk last marked outright. Only a ring leads back to it.
-    private var root: AnyBox?
-
-    /// Whether the walk goes on from an earlier one's mark, so that a ring may lead back to any marked box.
-    private var isCatchingUp: Bool = false
 
     /// All that the walk has met. Another thread may seal a box meanwhile, and leave the walk with the last reference to
     /// a user's closure.
@@ -33,21 +27,9 @@ struct Cancellation {
     // MARK: Ways in
 
     /// Cancels `box`. Boxes are marked now, and settled on `dispatcher` if there is one.
-    static func cancel(_ box: AnyBox, settlingOn dispatcher: (any Dispatcher)? = nil) {
+    package static func cancel(_ box: AnyBox, settlingOn dispatcher: (any Dispatcher)? = nil) {
         guard !box.isSealed || box.isMarked else { return }
         walk(settlingOn: dispatcher) { $0.mark(box) }
-    }
-
-    /// Cancels `box`, and runs `ending` after the walk's own endings. It runs even if another walk has marked the box.
-    static func cancel(
-        _ box: AnyBox, settlingOn dispatcher: (any Dispatcher)?, endingWith ending: @escaping () -> Delivery
-    ) {
-        guard !box.isSealed else { return cancel(box, settlingOn: dispatcher) }
-        walk(settlingOn: dispatcher) { walk in
-            walk.endings.append(.call(ending))
-            walk.needsSettling = true
-            walk.mark(box)
-        }
     }
 
     static func cancel(_ group: CancellationGroup) {
@@ -56,20 +38,12 @@ struct Cancellation {
 
     /// Passes on the mark that `box` got before it had `upstream` to wait for.
     static func catchUp(from box: AnyBox, to upstream: Upstream) {
-        walk { walk in
-            walk.isCatchingUp = true
-            walk.ascend(by: walk.pass(from: box, to: upstream))
-        }
+        walk { $0.ascend(by: $0.pass(from: box, to: upstream)) }
     }
 
-    /// Gives up the claims of the losers that `take` gives, which is called under the marking lock.
-    static func leave(_ take: () -> Join.Leftovers) -> Join.Leftovers {
-        var losers = Join.Leftovers()
-        walk { walk in
-            losers = take()
-            for case let link? in losers.links { walk.branches.append(.link(link)) }
-        }
-        return losers
+    /// Closes `join`, and gives up the claims of its losers. If a walk has closed it, this returns once that has marked them.
+    static func cancelLosers(of join: Join) {
+        walk { $0.close(join) }
     }
 
     private static func walk(settlingOn dispatcher: (any Dispatcher)? = nil, from start: (inout Cancellation) -> Void) {
@@ -94,7 +68,6 @@ struct Cancellation {
 
     private mutating func mark(_ box: AnyBox) {
         guard let upstream = box.mark() else { return }
-        root = box
         ascend(by: pass(from: box, to: upstream))
     }
 
@@ -107,10 +80,10 @@ struct Cancellation {
             case .marked(let upstream):
                 next = pass(from: link.source, to: upstream)
             case .detached:
-                endings.append(.call(link.fireAfterLeaving))
+                endings.append(.call(link.fireDetached))
             case .stays:
-                let mayBeRing = link.source === root || (isCatchingUp && link.source.isMarked)
-                if mayBeRing { endings.append(.call(link.breakRingOfMarks)) }
+                // The source is sealed or was marked before, and fires the link itself.
+                break
             }
         }
     }
@@ -125,23 +98,40 @@ struct Cancellation {
         case .work:
             // Another thread is about to seal the box, or to have it adopt another, which catches up.
             break
-        case .cleanup(let link):
-            endings.append(.call(link.leaveRing))
+        case .cleanup:
+            // The box is sealed when its cleanup is over.
+            break
         case .join(let join):
-            let losers = join.close()
-            for case let link? in losers.links { branches.append(.link(link)) }
-            endings.append(.call { join.endCancelled(leaving: losers) })
+            close(join)
+            endings.append(.call(join.endCancelled))
         case .alarm(let alarm):
             met.append(alarm)
             alarm.timekeeper.remove(alarm)
             endings.append(.cancel(box, nil))
         case .producer(let producer):
             endings.append(.cancel(box, producer))
+            if !producer.hasHooks { noteMissingHook(of: box, doing: producer.activity) }
             if let group = producer.group { enter(group) }
-        case .bareResolver, .never:
+        case .bareResolver:
+            endings.append(.cancel(box, nil))
+            noteMissingHook(of: box, doing: Activity())
+        case .never:
             endings.append(.cancel(box, nil))
         }
         return nil
+    }
+
+    private mutating func close(_ join: Join) {
+        for case let link? in join.close() { branches.append(.link(link)) }
+    }
+
+    private mutating func noteMissingHook(of box: AnyBox, doing activity: Activity) {
+        guard let job = box.heldJob else { return }
+        endings.append(
+            .call {
+                Witness.resolverWasCancelledWithoutHook(at: box.origin, doing: activity, inside: job)
+                return nil
+            })
     }
 
     private mutating func enter(_ group: CancellationGroup) {
@@ -156,24 +146,7 @@ struct Cancellation {
     private mutating func settle() {
         withExtendedLifetime(met) {}
         met = []
-        root = nil
         // Each ending is released inside its drain, so that a cancellation which that sets off adds no stack.
         while let ending = endings.popLast() { Drain.run(ending) }
-    }
-}
-
-extension AnyBox {
-    /// Does the work of `Promise.cancel(on:)`.
-    package final func cancel(on dispatcher: (any Dispatcher)?) {
-        Cancellation.cancel(self, settlingOn: dispatcher)
-    }
-}
-
-extension Link {
-    /// The ending of a link whose source carries on.
-    fileprivate func fireAfterLeaving() -> Delivery {
-        if source.isWantedOnlyByARing { Cancellation.cancel(source) }
-        if source.isWindingDown { awaiter?.outlast(source) }
-        return fireDetached()
     }
 }

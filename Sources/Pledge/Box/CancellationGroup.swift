@@ -15,17 +15,28 @@ final class CancellationGroup: Lockable, @unchecked Sendable {  // Sound: the lo
     private var members: Line<Member> = Line()
     private var isClosed: Bool = false
 
+    /// The job that each chain holds until it settles, if any.
+    private let job: Job?
+
+    init(holding job: Job? = nil) {
+        self.job = job
+    }
+
     var isCancelled: Bool { locked { isClosed } }
 
     /// Adds the chain that ends in `box`, or cancels it if the group has been cancelled.
     func add(_ box: AnyBox, promise: AnyObject) {
         let member = Member(box, promise: promise)
+        let hold = job?.hold(for: box.origin)
         let isAdded = locked {
             if !isClosed { members.append(member) }
             return !isClosed
         }
-        guard isAdded else { return Cancellation.cancel(box) }
-        box.observe(claims: false) { self.forget(member) }
+        if !isAdded { Cancellation.cancel(box) }
+        box.observe(claims: false) {
+            self.forget(member)
+            hold?.release()
+        }
     }
 
     private func forget(_ member: Member) {

@@ -4,8 +4,8 @@
 /// attaches to a promise. Such work runs at once up to a small depth, and beyond it once the innermost loop has ended.
 @usableFromInline
 enum Drain {
-    /// Each job ends by draining the box that it has sealed.
-    enum Job {
+    /// Each piece of work ends by draining the box that it has sealed.
+    enum Work {
         /// Fire this link and the rest of its source's, whose drain this thread owns.
         case drain(Link)
 
@@ -27,18 +27,18 @@ enum Drain {
     }
 
     @inline(__always)
-    static func run(_ job: consuming Job) {
+    static func run(_ work: consuming Work) {
         let thread = ThreadState.current
-        guard thread.depth < maximumDepth else { return thread.postpone { [job] in perform(job) } }
+        guard thread.depth < maximumDepth else { return thread.postpone { [work] in perform(work) } }
         thread.depth += 1
-        perform(job)
+        perform(work)
         thread.catchUp()
         thread.depth -= 1
     }
 
     @inline(__always)
-    private static func perform(_ job: consuming Job) {
-        switch consume job {
+    private static func perform(_ work: consuming Work) {
+        switch consume work {
         case .drain(let link): fireAll(from: link)
         case .fire(let link): fireAll(from: link.fire())
         case .discard(let box): fireAll(from: box.discard())

@@ -4,8 +4,7 @@
 /// seals the target. It is *closed* by whoever takes the inputs that are still pending, its *losers*: that thread, or a
 /// walk that has marked the target.
 ///
-/// The target does not end before the losers that are cancelled have. So it gets a remainder before it is sealed, and the
-/// closer, and nobody else, adds the losers to that and closes it.
+/// The target is sealed before its losers are cancelled. So that its job does not end in between, the join holds that.
 @usableFromInline
 final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the variables.
     /// Is told of each input that has an outcome, with its number, and says whether that decides the join.
@@ -16,16 +15,10 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     @usableFromInline
     typealias Conclusion = @Sendable (_ target: AnyBox, _ decider: AnyBox?) -> Delivery
 
-    /// Is told of each input that has arrived without deciding the join, and is given `nil` when the join is over.
-    typealias Listener = @Sendable (_ input: AnyBox?) -> Void
+    /// Is given the job of each input that has arrived without deciding the join, and `nil` when the join is over.
+    typealias Listener = @Sendable (_ job: Job?) -> Void
 
-    /// The losers' links, which the closer has taken, and the remainder that it must add them to and then close.
-    struct Leftovers {
-        fileprivate(set) var links: [Link?] = []
-        fileprivate var remainder: Remainder?
-    }
-
-    private enum Phase {
+    private enum Stage {
         /// The inputs that were given at the start are being claimed. The join is not decided before that.
         case attaching
         case growing, complete, decided, closed
@@ -34,15 +27,19 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     final class Input: Link, @unchecked Sendable {  // Sound: the join's lock guards the variable.
         private let join: Join
         let index: Int
+
+        /// In a join that grows, the job whose result the input is.
+        fileprivate let job: Job?
         @exclusivity(unchecked) fileprivate var hasArrived: Bool = false
 
-        fileprivate init(_ source: AnyBox, at index: Int, of join: Join) {
+        fileprivate init(_ source: AnyBox, at index: Int, of join: Join, job: Job?) {
             self.join = join
             self.index = index
+            self.job = job
             super.init(source: source, keepsOrder: false)
         }
 
-        override var awaiter: AnyBox? { join.isUndecided ? join.target : nil }
+        override var consumer: AnyBox? { join.target }
 
         override func fire() -> Delivery {
             join.receive(self)
@@ -50,11 +47,12 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     }
 
     let target: AnyBox
+    private let job: Job? = .current
     private let cancelsLosers: Bool
     private let judge: Judge
     private let conclude: Conclusion
 
-    @exclusivity(unchecked) private var phase: Phase = .attaching
+    @exclusivity(unchecked) private var stage: Stage = .attaching
 
     /// An element for each input so far, which has its link while it is pending.
     @exclusivity(unchecked) private var inputs: [Link?] = []
@@ -64,13 +62,19 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     @exclusivity(unchecked) private var hasDiscardedInput: Bool = false
     @exclusivity(unchecked) private var hasExpired: Bool = false
 
-    // These two hold the join, which lets go of them when it is over. Only a join that grows has a listener.
+    // These two keep the join alive, and it lets go of them when it is over. Only a join that grows has a listener.
     @exclusivity(unchecked) private var deadline: Alarm?
     @exclusivity(unchecked) private var listener: Listener?
 
-    /// The target's remainder, which stays open until the losers have been added. A join that grows has one from the
-    /// start, and any other once it has losers.
-    @exclusivity(unchecked) private var remainder: Remainder?
+    /// From the decision until the losers are marked. Only the thread that decides touches it.
+    private var holdForLosers: Job.Hold?
+
+    /// Whether a user's closure is making an input. If the join is over meanwhile, it holds its job until that has left.
+    private var isMakingInput: Bool = false
+    private var holdForLateInput: Job.Hold?
+
+    /// Whether that closure is waiting for its dispatcher.
+    private var isAway: Bool = false
 
     /// Makes a join for `target`, a new box.
     init(_ target: AnyBox, cancelsLosers: Bool, judge: @escaping Judge, conclude: @escaping Conclusion) {
@@ -80,23 +84,27 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
         self.conclude = conclude
     }
 
-    /// The links of the first `limit` inputs, with `nil` for each that has arrived.
-    func links(limit: Int) -> [Link?] {
-        locked { Array(inputs.prefix(limit)) }
-    }
+    var pendingInputs: [Link] { locked { inputs }.compactMap { $0 } }
 
     /// Whether the inputs can be reached even if the target cannot, because the join may yet cancel them.
     var keepsInputs: Bool { cancelsLosers || locked { listener != nil } }
 
-    var wantsInputs: Bool { isUndecided && !target.isMarked }
+    var wantsInputs: Bool { locked { isUndecided } && !target.isMarked }
 
-    private var isUndecided: Bool { locked { phase != .decided && phase != .closed } }
-
-    /// What traces say of the join.
-    var wait: Snapshot.Wait {
-        let (count, deadline) = locked { (listener == nil ? inputCount : nil, self.deadline) }
-        return deadline.map { .timeout($0.timeLeft) } ?? .join(count: count)
+    /// What traces may know of the join. One that grows has no count.
+    var notes: (count: Int?, deadline: Alarm?, isAway: Bool) {
+        locked { (listener == nil ? inputCount : nil, deadline, isAway) }
     }
+
+    func setAway(_ isAway: Bool) {
+        locked { self.isAway = isAway }
+    }
+
+    // Ask these two under the lock.
+
+    private var isUndecided: Bool { stage != .decided && stage != .closed }
+
+    private var hasLosers: Bool { pendingCount > 0 || isMakingInput }
 
     // MARK: Inputs
     //
@@ -105,7 +113,7 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     /// Starts a join of `boxes`.
     func start(with boxes: [AnyBox]) {
         inputs.reserveCapacity(boxes.count)
-        target.begin(waitingFor: .join(self))
+        target.begin(waitingFor: .join(self), inside: job)
         var none: AnyObject?
         for box in boxes { _ = add(box, releasing: &none) }
         Drain.run(from: complete())
@@ -121,47 +129,60 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
         deadline = alarm
         start(with: [box])
         alarm.timekeeper.add(alarm)
-        if !isUndecided { alarm.timekeeper.remove(alarm) }
+        if !locked({ isUndecided }) { alarm.timekeeper.remove(alarm) }
     }
 
-    /// Starts a join whose inputs come one by one. Whoever adds them keeps the remainder that this returns open
-    /// meanwhile, so that the target does not end while an input is being made.
-    func startGrowing(telling listener: @escaping Listener) -> Remainder {
-        let remainder = Remainder()
-        self.remainder = remainder
+    /// Starts a join whose inputs come one by one.
+    func startGrowing(telling listener: @escaping Listener) {
         self.listener = listener
-        phase = .growing
-        target.begin(waitingFor: .join(self))
-        return remainder
+        stage = .growing
+        target.begin(waitingFor: .join(self), inside: job)
     }
 
-    /// Adds an input, and releases its promise as soon as the link holds it. Calls must not overlap.
-    func add(_ box: AnyBox, releasing promise: inout AnyObject?) -> Delivery {
+    /// Calls `body`, which may make an input and add it, unless the join wants no more. Calls must not overlap.
+    func makingInput<Output>(_ body: () -> Output) -> Output? {
+        let isWanted = locked {
+            isMakingInput = isUndecided && !target.isMarked
+            return isMakingInput
+        }
+        guard isWanted else { return nil }
+        defer {
+            let hold = locked {
+                isMakingInput = false
+                return holdForLateInput.take()
+            }
+            hold?.release()
+        }
+        return body()
+    }
+
+    /// Adds an input, and releases its promise as soon as the link keeps it. Calls must not overlap.
+    func add(_ box: AnyBox, resultOf job: Job? = nil, releasing promise: inout AnyObject?) -> Delivery {
         let index = locked {
             inputs.append(nil)
             pendingCount += 1
             inputCount += 1
             return inputCount - 1
         }
-        let link = Input(box, at: index, of: self)
+        let link = Input(box, at: index, of: self, job: job)
         let isWaiting = withExtendedLifetime(promise) { link.lineUp() }
         promise = nil
         let isLate = locked {
-            if phase != .closed, !link.hasArrived { inputs[index] = link }
-            return phase == .closed
+            if stage == .closed {
+                inputs = [link]
+            } else if !link.hasArrived {
+                inputs[index] = link
+            }
+            return stage == .closed
         }
-        if isLate { leave { Leftovers(links: [link], remainder: reopenedRemainder) } }
+        if isLate { leaveLosers() }
         // Firing it here, where a drain might postpone that, lets a failure stop the very next start.
         return isWaiting ? nil : link.fire()
     }
 
     /// Notes that there will be no more inputs.
     func complete() -> Delivery {
-        decide(after: { phase = .complete }) ? finishByVerdict() : nil
-    }
-
-    private var reopenedRemainder: Remainder? {
-        locked { remainder }.flatMap { $0.reopen() ? $0 : nil }
+        decide(after: { stage = .complete }) ? finishByVerdict() : nil
     }
 
     // MARK: Deciding
@@ -172,8 +193,6 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
         // An input's failure is never reported as unhandled. If the join passes it on, that is a new rejection, which is.
         if hasOutcome { input.rejection?.excuse() }
         let isDecisive = hasOutcome && judge(input, link.index)
-        // If another thread seals the target first, it takes this link as a loser, and waits for its end that way.
-        target.inheritRemainder(of: input)
         var listener: Listener?
         let isDecided = decide {
             link.hasArrived = true
@@ -184,7 +203,7 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
             if isDecisive, decider == nil { decider = input }
         }
         if isDecided { return finishByVerdict() }
-        listener?(input)
+        listener?(link.job)
         return nil
     }
 
@@ -192,14 +211,19 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
     @inline(__always)
     private func decide(after change: () -> Void) -> Bool {
         locked {
-            if phase == .decided || phase == .closed { return false }
+            guard isUndecided else { return false }
             change()
-            let hasAll = phase == .complete && pendingCount == 0
-            guard phase != .attaching, hasAll || hasExpired || decider != nil else { return false }
-            phase = .decided
-            if pendingCount > 0, remainder == nil { remainder = Remainder() }
+            let hasAll = stage == .complete && pendingCount == 0
+            guard stage != .attaching, hasAll || hasExpired || decider != nil else { return false }
+            if hasLosers { holdForLosers = job?.hold(for: target.origin) }
+            stopTakingInputs(as: .decided)
             return true
         }
+    }
+
+    private func stopTakingInputs(as next: Stage) {
+        if isUndecided, isMakingInput { holdForLateInput = job?.hold(for: target.origin) }
+        stage = next
     }
 
     private func finishByVerdict() -> Delivery {
@@ -208,52 +232,42 @@ final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the
 
     /// Seals the target, and then leaves the losers. Only the thread that has decided the join calls it.
     private func finish(_ seal: () -> Delivery) -> Delivery {
-        let remainder = letGo()
+        let hasLosers = letGo()
         let delivery = seal()
-        if remainder != nil { leave(close) }
+        if hasLosers { leaveLosers() }
+        holdForLosers.take()?.release()
         return delivery
     }
 
-    /// Frees the timer and the listener, and hands the remainder to the target. Call it before sealing that.
+    /// Frees the timer and the listener, and returns whether the join has losers.
     @discardableResult
-    private func letGo() -> Remainder? {
-        let (deadline, listener, remainder) = locked { (self.deadline.take(), self.listener.take(), self.remainder) }
+    private func letGo() -> Bool {
+        let (deadline, listener, hasLosers) = locked { (self.deadline.take(), self.listener.take(), self.hasLosers) }
         if let deadline { deadline.timekeeper.remove(deadline) }
         listener?(nil)
-        if let remainder { target.outlast(remainder) }
-        return remainder
+        return hasLosers
     }
 
     // MARK: Losers
 
-    /// Takes the losers, unless someone has already.
-    func close() -> Leftovers {
+    /// Takes the losers that nobody has taken yet, with `nil` for each input that has arrived.
+    func close() -> [Link?] {
         locked {
-            if phase == .closed { return Leftovers() }
-            phase = .closed
-            if pendingCount > 0, remainder == nil { remainder = Remainder() }
+            stopTakingInputs(as: .closed)
             defer { inputs = [] }
-            return Leftovers(links: inputs, remainder: remainder)
+            return inputs
         }
     }
 
-    /// The ending of a walk that has marked the target and given up the claims of `losers`.
-    func endCancelled(leaving losers: Leftovers) -> Delivery {
+    /// The ending of a walk that has marked the target and given up the claims of the losers.
+    func endCancelled() -> Delivery {
         letGo()
-        closeRemainder(with: losers)
         return target.reject(.cancellation)
     }
 
     /// The target is sealed or marked by now, so whether it was cancelled can no longer change.
-    private func leave(_ take: () -> Leftovers) {
-        guard !cancelsLosers, !target.isMarked else { return closeRemainder(with: Cancellation.leave(take)) }
-        let losers = take()
-        for case let link? in losers.links { link.withdraw() }
-        closeRemainder(with: losers)
-    }
-
-    private func closeRemainder(with losers: Leftovers) {
-        for case let link? in losers.links where link.source.isWindingDown { losers.remainder?.add(link.source) }
-        losers.remainder?.close()
+    private func leaveLosers() {
+        if cancelsLosers || target.isMarked { return Cancellation.cancelLosers(of: self) }
+        for case let link? in close() { link.withdraw() }
     }
 }

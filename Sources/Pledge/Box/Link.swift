@@ -2,13 +2,16 @@
 ///
 /// A link is also the way back up. The box that it feeds keeps it as its `Upstream`, to give up its claim.
 @usableFromInline
-package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lock guards the variables.
+class Link: LineMember, @unchecked Sendable {  // Sound: the source's lock guards the variables.
     enum Standing {
         /// It keeps its source from being cancelled by others' leaving.
         case claiming
 
-        /// It waits for its source, but has no say.
+        /// It has given up its claim, and waits for a source that is cancelled or sealed.
         case waiting
+
+        /// It has never had a claim, and may leave at any time.
+        case watching
 
         /// It has left, and its source carries on.
         case detached
@@ -16,25 +19,28 @@ package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lo
 
     final let source: AnyBox
 
-    // Only the source's transitions touch these two.
+    // Only the source's transitions touch these three.
     final var standing: Standing
 
     /// Whether the link counts as a way for a user to reach its source.
-    final var hasHold: Bool
+    final var isWay: Bool
+
+    /// Whether the link's handler has been sent to its dispatcher, and has not started.
+    final var isAway: Bool = false
 
     /// Whether the link has a user's handler, which must not overtake those that another thread is still firing.
     final let keepsOrder: Bool
 
     @inline(__always)
-    init(source: AnyBox, claims: Bool = true, holds: Bool = true, keepsOrder: Bool) {
+    init(source: AnyBox, claims: Bool = true, isWay: Bool = true, keepsOrder: Bool) {
         self.source = source
+        self.isWay = isWay
         self.keepsOrder = keepsOrder
-        standing = claims ? .claiming : .waiting
-        hasHold = holds
+        standing = claims ? .claiming : .watching
     }
 
-    /// The box that cannot settle before this link fires.
-    var awaiter: AnyBox? { nil }
+    /// The box that this link feeds, if any.
+    var consumer: AnyBox? { nil }
 
     /// Called at most once: when the source is sealed, or when a cancellation has detached the link. It returns the first
     /// link of the box that it has sealed in turn, and does not fire that, which keeps the stack flat.
@@ -48,7 +54,7 @@ package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lo
     final func lineUp() -> Bool {
         let claims = standing == .claiming
         let isWaiting = source.enqueue(self)
-        if claims, source.isMarked, source.takeLateReport() { reportLateConsumer() }
+        if claims, source.isMarked, source.noteLateConsumer() { Witness.consumerCameLate(self) }
         return isWaiting
     }
 
@@ -58,15 +64,9 @@ package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lo
         if !lineUp() { Drain.run(.fire(self)) }
     }
 
-    @inline(never)
-    private func reportLateConsumer() {
-        let origin = source.origin.isInLibrary ? awaiter?.origin ?? source.origin : source.origin
-        LogEvent.lateConsumer(file: origin.file, line: origin.line).send(nil)
-    }
-
     /// Gives up the link's claim without cancelling its source, and without firing.
     final func withdraw() {
-        if case .detached = source.resign(self, cancelling: false) { source.releaseHold(of: self) }
+        if case .detached = source.resign(self, cancelling: false) { Release.removeWay(self, to: source) }
     }
 
     /// Takes the next of the links that the drainer has taken out of the source's list.
@@ -78,7 +78,7 @@ package class Link: LineMember, @unchecked Sendable {  // Sound: the source's lo
 
     /// Fires a link that a cancellation has detached.
     final func fireDetached() -> Delivery {
-        defer { source.releaseHold(of: self) }
+        defer { Release.removeWay(self, to: source) }
         return fire()
     }
 }

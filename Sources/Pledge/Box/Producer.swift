@@ -1,16 +1,13 @@
 /// What a resolver has said about its work: what it is, and how to stop it.
 final class Producer: Lockable, @unchecked Sendable {  // Sound: each variable names its guard.
-    typealias Hook = @Sendable () -> Void
-
-    // Guarded by the producer's own lock.
+    /// Guarded by the producer's own lock.
     private var lockedActivity: Activity
-    private var lockedAwaits: Awaits?
 
     // The rest change only under the lock of the resolver's box, and not after that box is marked.
 
     /// The first hook has a property of its own, which spares most producers an array.
-    private var firstHook: Hook?
-    private var otherHooks: [Hook] = []
+    private var firstHook: ContextualClosure?
+    private var otherHooks: [ContextualClosure] = []
 
     /// Whether a marked box still waits for the resolver.
     private(set) var isAwaited: Bool = false
@@ -27,15 +24,9 @@ final class Producer: Lockable, @unchecked Sendable {  // Sound: each variable n
         set { locked { lockedActivity = newValue } }
     }
 
-    /// What the work is waiting for, if it is an async body.
-    var awaits: Awaits? {
-        get { locked { lockedAwaits } }
-        set { locked { lockedAwaits = newValue } }
-    }
-
     var hasHooks: Bool { firstHook != nil }
 
-    func add(_ hook: @escaping Hook, awaitingResolver: Bool) {
+    func add(_ hook: ContextualClosure, awaitingResolver: Bool) {
         if firstHook == nil {
             firstHook = hook
         } else {
@@ -45,7 +36,18 @@ final class Producer: Lockable, @unchecked Sendable {  // Sound: each variable n
     }
 
     func runHooks() {
-        firstHook?()
-        for hook in otherHooks { hook() }
+        firstHook?.call()
+        for hook in otherHooks { hook.call() }
     }
+}
+
+/// What a resolver has said that its work is.
+struct Activity {
+    var name: String?
+
+    /// Whether it is no fault if the work takes for ever, or is dropped.
+    var isOptional: Bool = false
+
+    /// The queue that the box waits in, if any. All who wait in one queue have one cause.
+    var queue: ObjectIdentifier?
 }

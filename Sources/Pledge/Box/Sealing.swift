@@ -25,20 +25,24 @@ extension AnyBox {
     }
 
     /// Keeps `hook` to run when the box is marked, or runs it now if it has been.
-    final func addCancellationHook(_ hook: @escaping Producer.Hook, awaitingResolver: Bool) {
-        withExtendedLifetime(hook) { if !keep(hook, awaitingResolver: awaitingResolver), isMarked { hook() } }
+    final func addCancellationHook(_ hook: ContextualClosure, awaitingResolver: Bool) {
+        let isKept = editProducer { $0.add(hook, awaitingResolver: awaitingResolver) }
+        withExtendedLifetime(hook) { if !isKept, isMarked { hook.call() } }
     }
 
-    /// Rejects the box with its resolver's error. That `isRelayed` if it is the cancellation of something which an async
-    /// body has awaited.
+    /// Rejects the box with its resolver's error.
+    ///
+    /// A box that somebody did cancel is marked, and ignores this. So an error that tells of a task's cancellation has
+    /// strayed from other work: a `CancellationError`, or from an async closure `URLError.cancelled` too.
     @usableFromInline
-    package final func resolve(throwing error: any Error, isRelayed: Bool = false) {
-        // A box that somebody did cancel is marked, and ignores this rejection. So a `CancellationError` that counts here
-        // has strayed from other work.
-        let stray: Rejection.Stray? = type(of: error) != CancellationError.self ? nil : isRelayed ? .relayed : .unknown
-        let rejection = Rejection(error, at: origin, by: upstream.producer?.activity.name, stray: stray)
+    package final func resolve(throwing error: any Error, fromTask: Bool = false) {
+        let isStray = type(of: error) == CancellationError.self || (fromTask && error.isCancelledRequest)
+        let rejection = Rejection(error, at: origin, by: upstream.producer?.activity.name, isStray: isStray)
         Drain.run(from: reject(rejection, byResolver: true))
     }
+
+    /// The error of a rejected box, which then counts as handled.
+    package final func observeError() -> (any Error)? { rejection?.observe() }
 
     /// Has the box adopt `inner` in place of its resolver, and returns false if it is too late for that.
     final func resolve(adopting inner: AnyBox) -> Bool {
@@ -53,9 +57,7 @@ extension AnyBox {
         let activity = upstream.producer?.activity ?? Activity()
         let culprit = activity.name ?? "a resolver that was released unused"
         let rejection = Rejection(PromiseError.abandoned, at: origin, by: culprit)
-        if !activity.isOptional, !isMarked {
-            LogEvent.abandonedResolver(file: origin.file, line: origin.line).send(rejection.trace)
-        }
+        if !activity.isOptional, !isMarked { Witness.resolverWasAbandoned(at: origin, with: rejection) }
         // Sealing releases the hooks, which may hold more resolvers, so it counts toward the drain's depth.
         Drain.run(.call { self.reject(rejection, byResolver: true) })
     }

@@ -75,8 +75,9 @@ final class Step: Link, @unchecked Sendable {  // Sound: adds only constants.
         _ source: AnyBox, to target: AnyBox, trigger: Trigger, placement: consuming Placement, call: consuming AnyCall,
         body: consuming @escaping Body
     ) {
+        let job = placement.job
         let step = Step(source, to: target, trigger: trigger, placement: placement, call: call, body: body)
-        target.begin(waitingFor: .link(step))
+        target.begin(waitingFor: .link(step), inside: job)
         step.attach()
     }
 
@@ -90,15 +91,13 @@ final class Step: Link, @unchecked Sendable {  // Sound: adds only constants.
         self.placement = placement
         self.call = call
         self.body = body
-        // Two operators have no handler of a user's, and so no order to keep.
-        super.init(source: source, keepsOrder: target.origin.verb != .asVoid && target.origin.verb != .delay)
+        super.init(source: source, keepsOrder: placement.keepsOrder)
     }
 
-    override var awaiter: AnyBox? { target }
+    override var consumer: AnyBox? { target }
 
     override func fire() -> Delivery {
-        target.inheritRemainder(of: source)
-        return run(mayHop: true)
+        run(mayHop: true)
     }
 
     /// Runs once on the settling thread and, if that takes a hop, again after it: the mark is checked right before the
@@ -115,7 +114,7 @@ final class Step: Link, @unchecked Sendable {  // Sound: adds only constants.
         if !trigger.covers(rejection, isMarked: isMarked) {
             // The body passes a value on without calling the closure.
             if let rejection { return target.reject(rejection) }
-        } else if mayHop, placement.needsHop || (placement.isEager && source.hasHandlersAway) {
+        } else if mayHop, placement.needsHop || (placement.isEager && !source.allowsOvertaking) {
             // An eager handler may run here if this is its queue, but not ahead of one that is on its way there.
             hop()
             return nil
@@ -134,15 +133,13 @@ final class Step: Link, @unchecked Sendable {  // Sound: adds only constants.
     /// Has the handler run in the present turn, unless that would pass an earlier handler of its source, or else sends
     /// it to its dispatcher. Each closure holds just one object, and so needs no allocation.
     private func hop() {
-        if placement.takesTurns, !source.hasHandlersAway, placement.joinTurn({ self.resume() }) { return }
-        source.countHandlersAway(by: 1)
-        target.setQueued(true)
+        if placement.takesTurns, source.allowsOvertaking, placement.joinTurn({ self.resume() }) { return }
+        source.setAway(true, self)
         placement.dispatch { self.arrive() }
     }
 
     private func arrive() {
-        source.countHandlersAway(by: -1)
-        target.setQueued(false)
+        source.setAway(false, self)
         placement.arrive(resume)
     }
 

@@ -6,8 +6,8 @@ enum Upstream {
     /// Another box.
     case link(Link)
 
-    /// Another box, which is waited for even after cancellation.
-    case cleanup(CleanupLink)
+    /// Another box, which is not cancelled, and is waited for even after a cancellation.
+    case cleanup(Link)
 
     /// Several other boxes.
     case join(Join)
@@ -24,8 +24,7 @@ enum Upstream {
     /// The link to the one box that is waited for.
     var link: Link? {
         switch self {
-        case .link(let link): link
-        case .cleanup(let link): link
+        case .link(let link), .cleanup(let link): link
         default: nil
         }
     }
@@ -34,30 +33,11 @@ enum Upstream {
 
     var isResolver: Bool { if case .bareResolver = self { true } else { producer != nil } }
 
-    var isOtherBoxes: Bool {
-        switch self {
-        case .link, .cleanup, .join: true
-        case .producer(let producer): producer.awaits != nil
-        case .work, .bareResolver, .alarm, .never: false
-        }
-    }
-
     /// False for a resolver that has no cancellation hook. Ask under the box's lock.
     var canBeStopped: Bool { !isResolver || producer?.hasHooks == true }
 
     /// Whether only the resolver can settle a box in `phase`. Ask under the box's lock.
-    func needsResolver(in phase: AnyBox.Phase) -> Bool {
+    func needsResolver(in phase: Phase) -> Bool {
         isResolver && (phase == .open || producer?.isAwaited == true)
-    }
-
-    /// Up to `limit` of the links that are waited for, with `nil` for each that is hidden or whose wait is over. Other
-    /// threads may change that at any moment.
-    func waits(limit: Int) -> [Link?] {
-        switch self {
-        case .link, .cleanup: link.map { $0.source.isAwaited(by: $0) ? [$0] : [] } ?? []
-        case .join(let join): join.links(limit: limit).map { $0?.source.isSealed == false ? $0 : nil }
-        case .producer(let producer): producer.awaits?.links(limit: limit) ?? []
-        case .work, .bareResolver, .alarm, .never: []
-        }
     }
 }

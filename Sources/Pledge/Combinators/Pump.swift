@@ -1,7 +1,7 @@
 /// Starts the jobs of a join as there are places for them. A job keeps its place until it has ended.
 ///
 /// The pump is the only waiter of its limiter, and is either in line or filling, so jobs start one at a time, in order.
-final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at a time uses the variables.
+final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at a time uses the variable.
     /// Starts the next job and gives its box. Its promise goes in the argument, to be kept until the join has the job.
     typealias Next = (_ promise: inout AnyObject?) -> AnyBox?
 
@@ -12,7 +12,6 @@ final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at
 
     /// How many jobs are left, if that is known. Then the join need not wait for a place to learn that there are none.
     private var jobsLeft: Int?
-    private var remainder: Remainder?
 
     init(feeding join: Join, limit: Int, count: Int?, on placement: Placement, next: @escaping Next) {
         self.join = join
@@ -23,10 +22,10 @@ final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at
     }
 
     func start() {
-        remainder = join.startGrowing { [self] job in
-            // The pump and the limiter in whose line it stands hold each other.
+        join.startGrowing { [self] job in
+            // The pump and the limiter in whose line it stands keep each other alive.
             guard let job else { return limiter.withdraw(self) }
-            if job.hasEnded { freePlace() } else { job.whenEnded(freePlace) }
+            job.finish(then: freePlace)
         }
         if takePlace() { endWait(isAdmitted: true) }
     }
@@ -34,29 +33,32 @@ final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at
     override func endWait(isAdmitted: Bool) {
         guard placement.needsHop else { return fill() }
         if placement.takesTurns, placement.joinTurn({ self.fill() }) { return }
-        join.target.setQueued(true)
+        join.setAway(true)
         placement.dispatch {
-            self.join.target.setQueued(false)
+            self.join.setAway(false)
             self.placement.arrive(self.fill)
         }
     }
 
     /// Starts a job in the place that the pump has, and more for as long as there are places.
     private func fill() {
-        guard let remainder, remainder.reopen() else { return }
         let delivery = placement.run { () -> Delivery in
-            while join.wantsInputs {
-                var promise: AnyObject?
-                guard let job = next(&promise) else { return join.complete() }
-                if let delivery = join.add(job, releasing: &promise) { return delivery }
-                jobsLeft? -= 1
-                if jobsLeft == 0 { return join.complete() }
+            while let started = join.makingInput(startJob) {
+                if let delivery = started.delivery { return delivery }
+                if started.wasLast { return join.complete() }
                 guard takePlace() else { break }
             }
             return nil
         }
-        remainder.close()
         Drain.run(from: delivery)
+    }
+
+    private func startJob() -> (delivery: Delivery, wasLast: Bool) {
+        let job = Job(.limit, at: join.target.origin, inside: placement.job)
+        var promise: AnyObject?
+        guard let result = Environment(job: job).run({ next(&promise) }) else { return (nil, true) }
+        jobsLeft? -= 1
+        return (join.add(result, resultOf: job, releasing: &promise), jobsLeft == 0)
     }
 
     /// Takes a place and returns true, or else lines up for one.

@@ -19,15 +19,15 @@ extension Error {
         let kind = type(of: self as any Error)
         if kind == CancellationError.self { return true }
         if let error = self as? any CancellableError { return error.isCancelled }
-        // `URLError` and `NSError` are in the part of Foundation that this module does not link, but every error has a
-        // domain and a code.
-        return switch _code {
-        case -999: _domain == "NSURLErrorDomain"
-        case CocoaError.userCancelled.rawValue: _domain == CocoaError.errorDomain
+        if isCancelledRequest { return true }
+        if _code == CocoaError.userCancelled.rawValue { return _domain == CocoaError.errorDomain }
         // Linux hides the code of a `CocoaError`, and casts any `NSError` to one.
-        default: kind == CocoaError.self && (self as? CocoaError)?.code == .userCancelled
-        }
+        return kind == CocoaError.self && (self as? CocoaError)?.code == .userCancelled
     }
+
+    /// Whether this is `URLError.cancelled`. That and `NSError` are in the part of Foundation that this module does not
+    /// link, but every error has a domain and a code.
+    var isCancelledRequest: Bool { _code == -999 && _domain == "NSURLErrorDomain" }
 }
 
 /// Which errors `catch` and `recover` handle.

@@ -9,7 +9,7 @@ public enum PromiseError: Error {
     /// A callback was called with neither a value nor an error.
     case invalidCallingConvention
 
-    /// A handler returned, or an async closure awaited, its own promise or one that waits for it.
+    /// A handler returned a promise that waits for it, or a shared load asked for one that waits for it.
     case returnedSelf
 
     /// An argument made no sense: an empty `race`, a limit or a size below 1, a negative span, or an invalid ``Backoff``.
@@ -60,7 +60,7 @@ extension PromiseError: CustomStringConvertible, LocalizedError {
         case .invalidCallingConvention:
             "A callback gave neither a value nor an error. If nil is a valid result, use a promise of an optional."
         case .returnedSelf:
-            "A handler returned, or an async closure awaited, a promise that waits for it. Look for work that depends on "
+            "A handler returned, or a shared load asked for, work that waits for it. Look for work that depends on "
                 + "itself, such as two keys whose loads ask for each other."
         case .badInput:
             "An argument is out of range. Give a race at least one input, a limit or an attempt count of at least 1, "

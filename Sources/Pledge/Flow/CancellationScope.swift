@@ -2,18 +2,16 @@
 ///
 /// Add a chain with `cancelled(with:)`. Chains do not keep the scope alive, and it forgets each one that settles.
 public final class CancellationScope: Sendable {
-    let group: CancellationGroup = CancellationGroup()
-
-    /// In the scope of `withCancellationScope`, what waits for its chains to end.
-    private let remainder: Remainder?
+    let group: CancellationGroup
 
     /// Makes an empty scope.
     public init() {
-        remainder = nil
+        group = CancellationGroup()
     }
 
-    init(adding remainder: Remainder) {
-        self.remainder = remainder
+    /// Makes the scope of `withCancellationScope`.
+    init(holding job: Job) {
+        group = CancellationGroup(holding: job)
     }
 
     deinit {
@@ -32,7 +30,6 @@ public final class CancellationScope: Sendable {
     }
 
     fileprivate func add<T>(_ promise: Promise<T>) {
-        remainder?.add(promise.box)
         group.add(promise.box, promise: promise)
     }
 }

@@ -23,7 +23,8 @@ public final class LatestFlight: Sendable {
 
     private init(pause: Interval, file: StaticString, line: UInt) {
         debounce = pause
-        runs = JobLine(width: 1, awaited: "the end of an earlier run of the LatestFlight made at \(file):\(line)")
+        runs = JobLine(
+            width: 1, isQueue: false, awaited: "the end of an earlier run of the LatestFlight made at \(file):\(line)")
     }
 
     /// Makes an instance whose bodies start only when no newer run has come for `debounce`.
@@ -65,7 +66,7 @@ public final class LatestFlight: Sendable {
     }
 
     private func run<U: Thenable>(_ body: PromiseHandler<Void, U>, file: StaticString, line: UInt) -> Promise<U.T> {
-        let (start, gate) = Promise<Void>.pending(file: file, line: line)
+        let start = Promise<Void>(origin: Origin(file: file, line: line))
         let pause = debounce > .zero ? start.delay(by: debounce, file: file, line: line) : start
         let own = Locked<AnyBox?>(nil)
         // The job is entered a moment before the result adopts it, so a cancellation may not have reached it yet.
@@ -78,7 +79,7 @@ public final class LatestFlight: Sendable {
         }
         own.withLock { $0 = result.box }
         supersede(with: result)
-        gate.fulfill(())
+        start.box.settle(.success(()))
         return result
     }
 

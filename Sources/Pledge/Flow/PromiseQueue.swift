@@ -21,7 +21,7 @@ public final class PromiseQueue: Sendable {
         _ limit: Int, _ starts: Int, _ period: Interval?, _ maxWaiting: Int, _ file: StaticString, _ line: UInt
     ) {
         jobs = JobLine(
-            width: limit, starts: starts, period: period, maxWaiting: maxWaiting,
+            width: limit, starts: starts, period: period, maxWaiting: maxWaiting, isQueue: true,
             awaited: "a place in the queue made at \(file):\(line)")
     }
 

@@ -56,7 +56,7 @@ package final class RetryPolicy: Sendable {
 
     /// The wait after the attempt with this number, counting from 1, or `nil` to give up.
     package func wait(after attempt: Int, failedWith error: any Error) throws -> Interval? {
-        guard attempt < attempts, shouldRetry(error) else { return nil }
+        guard attempt < attempts, !error.isCancelled, shouldRetry(error) else { return nil }
         return try backoff.wait(after: attempt, error, elapsed: currentTimekeeper.now - start)
     }
 
@@ -71,7 +71,7 @@ package final class RetryPolicy: Sendable {
     ) -> Promise<U.T> {
         let work = pause.then(at: origin.with(.then), running: body)
         return work.step(at: origin, .recovery(.allErrorsExceptCancellation)) { [self] outcome in
-            guard let rejection = outcome.rejection, rejection.stray != .relayed else { return .settle(outcome) }
+            guard let rejection = outcome.rejection else { return .settle(outcome) }
             guard let delay = try wait(after: number, failedWith: rejection.observe()) else {
                 return .settle(.failure(rejection.renewed()))
             }

@@ -30,22 +30,23 @@ public func withCancellationScope<U: Thenable>(
 private func scoped<U: Thenable>(_ body: PromiseHandler<CancellationScope, U>, file: StaticString, line: UInt)
     -> Promise<U.T>
 {
-    let chains = Remainder()
-    let scope = CancellationScope(adding: chains)
-    let work = Promise.value(scope, file: file, line: line).then(running: body, file: file, line: line)
+    let job = Job(.scope, at: Origin(file: file, line: line))
+    let scope = CancellationScope(holding: job)
+    let start: PromiseHandler<CancellationScope, U> = body.wrapped { scope, body in
+        try Environment(job: job).run { try body(scope) }
+    }
+    let work = Promise.value(scope, file: file, line: line).then(running: start, file: file, line: line)
     // A second input, which settles with the work. Cancelling the result marks it, and that walk goes on into the scope.
     // Waiting for the work to settle would be too late, as its cleanup may be waiting for the scope's chains.
     let lookout = Promise<Void>(file: file, line: line) { seal in
         seal.listens(for: "the body of withCancellationScope")
-        seal.box.passCancellation(to: scope.group)
+        seal.box.editProducer { $0.group = scope.group }
         work.box.observe(claims: false) { seal.fulfill(()) }
     }
-    chains.add(work.box)
-    chains.close()
     return when(fulfilled: work, lookout, file: file, line: line)
         .map(on: nil, file: file, line: line) { value, _ in value }
-        .ensureThen(on: nil, file: file, line: line) {
+        .ensureThen(on: nil, file: file, line: line) { [result = work.box] in
             scope.cancel()
-            return chains.end(called: "the end of the chains in a cancelled scope", file: file, line: line)
+            return job.end(after: result, called: "the end of the chains in a cancelled scope")
         }
 }

@@ -46,32 +46,34 @@ private func lend<Acquisition: Thenable, U: Thenable>(
     _ acquire: PromiseHandler<Void, Acquisition>, to use: PromiseHandler<Acquisition.T, U>,
     _ release: PromiseHandler<Acquisition.T, Guarantee<Void>>, file: StaticString, line: UInt
 ) -> Promise<U.T> {
-    // A cancelled chain leaves work that is shielded or shared, so the release waits for these two itself. It keeps their
-    // boxes and not their promises, which would keep a dropped chain from being freed.
+    // A cancelled chain leaves work that is shielded or shared, so the release waits for that itself. It keeps the boxes
+    // and not their promises, which would keep a dropped chain from being freed.
     let acquisition = Locked<Box<Acquisition.T>?>(nil)
-    let users = Remainder()
+    let latestWork = Locked<AnyBox?>(nil)
     let opening = Opening()
+    let job = Job(.scope, at: Origin(file: file, line: line))
     let acquiring: PromiseHandler<Void, Promise<Acquisition.T>> = acquire.wrapped { _, acquire in
-        let acquired = try Environment.activate(Environment(opening: opening)) { try acquire(()) }
+        let acquired = try Environment(opening: opening).run { try acquire(()) }
         let opened = acquired.asPromise().ensure(on: nil, file: file, line: line) { opening.end() }
         let work = opened.shielded(file: file, line: line)
         _ = acquisition.replace(with: work.box)
-        users.add(work.box)
+        _ = latestWork.replace(with: work.box)
         return work
     }
     let using: PromiseHandler<Acquisition.T, Promise<U.T>> = use.wrapped { resource, use in
-        let work = try use(resource).asPromise()
-        users.add(work.box)
+        let work = try Environment(job: job).run { try use(resource).asPromise() }
+        _ = latestWork.replace(with: work.box)
         return work
     }
     let used = Promise(file: file, line: line).then(running: acquiring, file: file, line: line).then(
         running: using, file: file, line: line)
-    users.add(used.box)
-    users.close()
     // This chain does not follow from the result, so it also runs if that is dropped while the use is `never`.
-    let released = users.end(called: "the end of a resource's use", file: file, line: line).then(
-        on: nil, file: file, line: line
-    ) { () -> Guarantee<Void> in
+    let ended = Guarantee<Void>(
+        wrapping: Promise(file: file, line: line) { seal in
+            seal.listens(for: "the end of a resource's use")
+            used.box.observe(claims: false) { job.finish(after: latestWork.replace(with: nil)) { seal.fulfill(()) } }
+        })
+    let released = ended.then(on: nil, file: file, line: line) { () -> Guarantee<Void> in
         // An `acquire` that throws gives no promise to end the opening.
         opening.end()
         guard let resource = acquisition.replace(with: nil)?.value else { return Guarantee(file: file, line: line) }

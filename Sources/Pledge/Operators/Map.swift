@@ -53,7 +53,8 @@ extension Thenable {
     /// Gives a promise that drops the value. A rejection or a cancellation passes on. No queue is involved.
     @inlinable
     public func asVoid(file: StaticString = #fileID, line: UInt = #line) -> Promise<Void> {
-        asPromise().map(at: Origin(.asVoid, file: file, line: line), running: PromiseHandler(on: nil) { _ in })
+        asPromise().map(
+            at: Origin(.asVoid, file: file, line: line), running: PromiseHandler(placement: .inline) { _ in })
     }
 }
 

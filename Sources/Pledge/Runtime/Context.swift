@@ -3,46 +3,67 @@ internal import CPledge
 /// What a handler takes from the code that attached it: the environment, and the task-locals that are carried.
 ///
 /// A context is a list, with a link for each carried value. In a program that has neither, it is `nil`.
+@usableFromInline
 package class Context: @unchecked Sendable {  // Sound: this class and its subclasses have only constants.
     /// Whether any context has been made. That spares other programs two task-local lookups a handler.
     @inline(__always) static var isInUse: Bool { pledge_load_acquiring(pledge_context_flag()) != 0 }
 
-    /// The task-locals that are carried. Its published word is zero while there are none, which spares a handler the lock.
+    /// Whether any task-local is carried. That spares other programs a lock a handler.
+    @inline(__always) private static var carriesValues: Bool { pledge_load_acquiring(pledge_carry_flag()) != 0 }
+
     fileprivate static let carried: Locked<[any Carriable]> = Locked([])
 
-    static func beginUse() {
-        pledge_store_releasing(pledge_context_flag(), 1)
+    /// The job that the code is inside.
+    final let job: Job?
+
+    init(job: Job?) {
+        self.job = job
     }
 
-    @inline(__always) static var current: Context? { isInUse ? capture() : nil }
+    static func beginUse() {
+        // Reading first keeps threads from fighting over the word.
+        if !isInUse { pledge_store_releasing(pledge_context_flag(), 1) }
+    }
 
-    private static func capture() -> Context? {
-        guard carried.published != 0 else { return Environment.active }
-        return carried.withLock { $0 }.reduce(Environment.active) { $1.capture(onto: $0) }
+    @inline(__always) static var current: Context? {
+        guard isInUse else { return nil }
+        return carriesValues ? captureValues() : Environment.active
+    }
+
+    private static func captureValues() -> Context? {
+        carried.withLock { $0 }.reduce(Environment.active) { $1.capture(onto: $0) }
     }
 
     /// Runs `body` in `context`, whatever the context of the calling thread.
     @inline(__always)
     static func run<Output>(in context: Context?, _ body: () throws -> Output) rethrows -> Output {
-        try isInUse ? enter(context, body) : body()
+        try context === Environment.active ? body() : enter(context, body)
     }
 
     @inline(never)
     private static func enter<Output>(_ context: Context?, _ body: () throws -> Output) rethrows -> Output {
-        try Environment.activate(context?.environment) {
-            if let context { try context.bindingValues(body) } else { try body() }
-        }
-    }
-
-    /// A closure that runs `body` in the present context.
-    static func binding(_ body: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
-        guard isInUse else { return body }
-        return { [context = current] in run(in: context, body) }
+        if let context { try context.bind(body) } else { try Environment.bind(nil, body) }
     }
 
     var environment: Environment? { nil }
 
-    fileprivate func bindingValues<Output>(_ body: () throws -> Output) rethrows -> Output { try body() }
+    fileprivate func bind<Output>(_ body: () throws -> Output) rethrows -> Output {
+        try Environment.bind(environment, body)
+    }
+}
+
+/// A closure, with the context of the code that gave it.
+struct ContextualClosure: Sendable {
+    private let context: Context? = .current
+    private let body: @Sendable () -> Void
+
+    init(_ body: @escaping @Sendable () -> Void) {
+        self.body = body
+    }
+
+    @Sendable func call() {
+        Context.run(in: context, body)
+    }
 }
 
 /// A task-local of any type.
@@ -70,12 +91,13 @@ private final class CarriedValue<Value: Sendable>: Context, @unchecked Sendable 
         self.local = local
         self.rest = rest
         value = local.get()
+        super.init(job: rest?.job)
     }
 
     override var environment: Environment? { rest?.environment }
 
-    override func bindingValues<Output>(_ body: () throws -> Output) rethrows -> Output {
-        try local.withValue(value) { if let rest { try rest.bindingValues(body) } else { try body() } }
+    override func bind<Output>(_ body: () throws -> Output) rethrows -> Output {
+        try local.withValue(value) { try Context.run(in: rest, body) }
     }
 }
 
@@ -90,15 +112,15 @@ extension PledgeConfiguration {
     public func carry<Value>(_ local: TaskLocal<Value>) {
         let carrier = Carrier(local)
         Context.beginUse()
-        Context.carried.published = 1
+        pledge_store_releasing(pledge_carry_flag(), 1)
         Context.carried.withLock { carried in
             let isNew = !carried.contains { ($0 as? Carrier<Value>)?.local === local }
             if isNew { carried.append(carrier) }
         }
     }
 
-    /// Gives a closure that calls `body` at once, with the carried values, the default dispatcher and the clock that
-    /// are current now. Use it for a callback that a handler does not run.
+    /// Gives a closure that calls `body` at once, with the carried values, the default dispatcher, the clock and the
+    /// job that are current now. Use it for a callback that a handler does not run.
     public func carrying<Input, Output>(
         _ body: @escaping @Sendable (Input) -> Output
     ) -> @Sendable (Input) -> Output {

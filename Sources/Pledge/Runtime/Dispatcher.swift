@@ -9,7 +9,7 @@ public protocol Dispatcher: AnyObject, Sendable {
 extension Dispatcher {
     /// Runs Pledge's own `work` in the present context, and keeps virtual time still until it has run.
     func dispatchInContext(_ work: @escaping @Sendable () -> Void) {
-        dispatch(virtualTimekeeper.counting(Context.binding(work)))
+        dispatch(virtualTimekeeper.counting(ContextualClosure(work).call))
     }
 }
 

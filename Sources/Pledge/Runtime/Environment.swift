@@ -1,39 +1,60 @@
-/// Settings that hold for the chains built inside a scope, and inside those chains' handlers.
+/// What applies to the chains that are built inside a closure, and inside those chains' handlers and tasks.
+@usableFromInline
 package final class Environment: Context, @unchecked Sendable {  // Sound: adds only constants.
     /// The replacement for `conf.Q`, if any. A replacement may itself be `nil`.
     package let dispatcher: (any Dispatcher)??
     package let timekeeper: (any Timekeeper)?
-    package let opening: Opening?
+    let opening: Opening?
+    let load: SharedLoad?
 
-    private static let storage: TaskLocal<Environment?> = TaskLocal(wrappedValue: nil)
+    /// A task-local copies a struct in two thirds of the time that it takes for an optional.
+    private struct Slot {
+        let environment: Environment?
+    }
 
-    package static var active: Environment? { isInUse ? storage.get() : nil }
+    private static let storage: TaskLocal<Slot> = TaskLocal(wrappedValue: Slot(environment: nil))
+
+    @inline(__always) static var active: Environment? { isInUse ? storage.get().environment : nil }
 
     /// Makes an environment that takes whatever is not given from the active one.
+    ///
+    /// A load is no part of an opening, so that none of its other callers gets a value that was cut short.
     package init(
-        dispatcher: (any Dispatcher)?? = .none, timekeeper: (any Timekeeper)? = nil,
-        opening: Opening? = Environment.active?.opening
+        dispatcher: (any Dispatcher)?? = .none, timekeeper: (any Timekeeper)? = nil, opening: Opening? = nil,
+        job: Job? = nil, load: SharedLoad? = nil
     ) {
-        if let dispatcher {
-            self.dispatcher = .some(MainQueue.canonical(dispatcher))
-        } else {
-            self.dispatcher = Environment.active?.dispatcher
-        }
-        self.timekeeper = timekeeper ?? Environment.active?.timekeeper
-        self.opening = opening
+        let outer = Environment.active
+        self.dispatcher = if let dispatcher { .some(MainQueue.canonical(dispatcher)) } else { outer?.dispatcher }
+        self.timekeeper = timekeeper ?? outer?.timekeeper
+        self.opening = load == nil ? opening ?? outer?.opening : nil
+        self.load = load ?? outer?.load
+        super.init(job: job ?? outer?.job)
         Context.beginUse()
     }
 
     override var environment: Environment? { self }
 
-    static func activate<Output>(_ environment: Environment?, _ body: () throws -> Output) rethrows -> Output {
-        try environment === active ? body() : storage.withValue(environment, operation: body)
+    /// Runs `body` with `environment` in the place of the active one.
+    @inline(__always)
+    static func bind<Output>(_ environment: Environment?, _ body: () throws -> Output) rethrows -> Output {
+        try storage.withValue(Slot(environment: environment), operation: body)
+    }
+
+    @usableFromInline
+    package func run<Output>(_ body: () throws -> Output) rethrows -> Output {
+        try Environment.bind(self, body)
     }
 
     package func run<Output>(
-        isolation: isolated (any Actor)?, _ body: () async throws -> Output
+        isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
     ) async rethrows -> Output {
-        try await Environment.storage.withValue(self, operation: body, isolation: isolation)
+        try await Environment.storage.withValue(
+            Slot(environment: self),
+            operation: {
+                // A closure runs on its function's actor only if it captures that. Otherwise `body` would hop to the pool.
+                _ = isolation
+                return try await body()
+            }, isolation: isolation)
     }
 }
 
@@ -49,12 +70,12 @@ package final class Environment: Context, @unchecked Sendable {  // Sound: adds 
 public func withDefaultDispatcher<Output>(
     _ dispatcher: (any Dispatcher)?, _ body: () throws -> Output
 ) rethrows -> Output {
-    try Environment.activate(Environment(dispatcher: .some(dispatcher)), body)
+    try Environment(dispatcher: .some(dispatcher)).run(body)
 }
 
 /// Replaces `conf.Q` for the chains built inside the async `body` and inside their handlers, and for no others.
 public func withDefaultDispatcher<Output>(
     _ dispatcher: (any Dispatcher)?, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Output
 ) async rethrows -> Output {
-    try await Environment(dispatcher: .some(dispatcher)).run(isolation: isolation, body)
+    try await Environment(dispatcher: .some(dispatcher)).run(isolation: isolation) { try await body() }
 }

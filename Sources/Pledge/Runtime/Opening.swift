@@ -9,11 +9,6 @@ package final class Opening: Sendable {
 
     package init() {}
 
-    /// Starts work that other callers share. It is no part of an opening, so none of them gets a value that was cut short.
-    static func leaving<Output>(_ start: () -> Output) -> Output {
-        isUnderWay ? Environment.activate(Environment(opening: nil), start) : start()
-    }
-
     package func end() {
         hasEnded.withLock { $0 = true }
     }

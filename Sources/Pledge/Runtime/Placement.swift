@@ -12,14 +12,23 @@ struct Placement: Sendable {
 
         /// A thread that is on the main queue already makes no hop: the main actor's rule under a `nil` default.
         case eagerly
+
+        /// There is no handler of a user's, and so no order to keep.
+        case unordered
     }
 
-    /// On the thread that settles the promise.
-    @inlinable static var inline: Placement { Placement(on: nil, flags: nil) }
+    /// For a step of Pledge's own: on the thread that settles the promise, or on any that finds it settled.
+    @usableFromInline static var inline: Placement { Placement() }
 
     private let dispatcher: (any Dispatcher)?
     private let context: Context?
     private let manner: Manner
+
+    private init() {
+        dispatcher = nil
+        context = .current
+        manner = .unordered
+    }
 
     /// The placement of a handler with `on:`. Flags apply to dispatch queues only, and not to the main queue, whose
     /// handlers stand in the main actor's lane.
@@ -53,6 +62,11 @@ struct Placement: Sendable {
     /// Whether the calling thread must leave the handler to `joinTurn` or `dispatch`.
     @inline(__always) var needsHop: Bool { dispatcher != nil && !(manner == .eagerly && MainQueue.isCurrent) }
 
+    var keepsOrder: Bool { manner != .unordered }
+
+    /// The job that the handler was made inside.
+    @inline(__always) var job: Job? { context?.job }
+
     var isEager: Bool { manner == .eagerly }
 
     var takesTurns: Bool { manner == .inTurns }
@@ -77,7 +91,9 @@ struct Placement: Sendable {
     /// Runs `body`, which has been dispatched, and then the handlers that join its turn.
     @inline(__always)
     func arrive(_ body: () -> Void) {
-        if takesTurns, let dispatcher { Turn.take(on: dispatcher, body) } else { body() }
+        guard takesTurns, let dispatcher else { return body() }
+        // Most handlers of a turn have the environment of the first, and then find it in place.
+        Context.run(in: context?.environment) { Turn.take(on: dispatcher, body) }
     }
 
     /// Runs `body` here and now, in the handler's context.

@@ -21,7 +21,7 @@ public final class PledgeConfiguration: Sendable {
         var catchPolicy: CatchPolicy = .allErrorsExceptCancellation
     }
 
-    /// Its published word is zero until the first change, which spares the handlers of most programs the lock.
+    /// Its flag is raised by the first change. Until then, that spares the handlers of most programs the lock.
     private let settings: Locked<Settings> = Locked(Settings())
 
     fileprivate init() {}
@@ -50,7 +50,7 @@ public final class PledgeConfiguration: Sendable {
 
     /// The policy of `catch` and `recover` where none is given. At first they skip cancellation.
     public var catchPolicy: CatchPolicy {
-        get { settings.published == 0 ? .allErrorsExceptCancellation : settings.withLock { $0.catchPolicy } }
+        get { settings.isFlagRaised ? settings.withLock { $0.catchPolicy } : .allErrorsExceptCancellation }
         set { update { $0.catchPolicy = newValue } }
     }
 
@@ -65,12 +65,12 @@ public final class PledgeConfiguration: Sendable {
     public var taskExecutor: (any TaskExecutor)? { virtualTimekeeper?.taskExecutor }
 
     func dispatcher(for stage: Stage) -> (any Dispatcher)? {
-        if settings.published == 0 { return MainQueue.queue }
+        guard settings.isFlagRaised else { return MainQueue.queue }
         return settings.withLock { stage == .map ? $0.queues.map : $0.queues.return }
     }
 
     private func update(_ change: (inout Settings) -> Void) {
-        settings.published = 1
+        settings.raiseFlag()
         // The old settings come out of the lock to be released.
         _ = settings.withLock { settings in
             let old = settings

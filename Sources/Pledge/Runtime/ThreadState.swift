@@ -50,9 +50,9 @@ final class ThreadState {
     @inline(__always)
     func catchUp() {
         while !postponed.isEmpty {
-            let jobs = postponed
+            let due = postponed
             postponed = []
-            for job in jobs { job() }
+            for work in due { work() }
         }
     }
 

@@ -29,6 +29,8 @@ package struct Line<Member: LineMember> {
 
     package init() {}
 
+    var last: Member? { Line.cast(first?.previous) }
+
     package var isEmpty: Bool { first == nil }
 
     /// The members in order, read lazily.

@@ -4,7 +4,7 @@ internal import CPledge
 @usableFromInline
 package class Lockable: @unchecked Sendable {  // Sound: both words are touched only by atomic operations.
     /// Reached only through `words`.
-    private var storage: (lock: UInt32, published: UInt32) = (0, 0)
+    private var storage: (lock: UInt32, atomicWord: UInt32) = (0, 0)
 
     @usableFromInline
     package init() {
@@ -18,8 +18,8 @@ package class Lockable: @unchecked Sendable {  // Sound: both words are touched 
         (Unmanaged.passUnretained(self).toOpaque() + 2 * MemoryLayout<Int>.size).assumingMemoryBound(to: UInt32.self)
     }
 
-    /// A word that needs no lock. A thread that reads a value also sees all that was written before it.
-    final var published: UInt32 {
+    /// A word that needs no lock, which its owner gives a name. A thread that reads a value also sees all that was written before it.
+    final var atomicWord: UInt32 {
         @inline(__always) get { withExtendedLifetime(self) { pledge_load_acquiring(words + 1) } }
         @inline(__always) set { withExtendedLifetime(self) { pledge_store_releasing(words + 1, newValue) } }
     }

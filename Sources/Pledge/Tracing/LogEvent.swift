@@ -15,6 +15,18 @@ public enum LogEvent: Sendable {
     /// Carries the place where that promise was made.
     case lateConsumer(file: String, line: UInt)
 
+    /// A resolver with no cancellation hook was cancelled inside a job of a ``PromiseQueue``, which then let the next job
+    /// in while that work may be going on. Carries the place where the resolver was made. Each place is reported once.
+    case cancelledWithoutHook(file: String, line: UInt)
+
+    /// A job has had its result for ten seconds, and has not ended. Carries the place of the job, and that of the cancelled
+    /// promise which has not stopped.
+    case jobHeld(file: String, line: UInt, holderFile: String, holderLine: UInt)
+
+    /// For ten seconds, each job of a full ``PromiseQueue`` has had a job of its own in that queue's line. Carries the place
+    /// of the first of those.
+    case queueStalled(file: String, line: UInt)
+
     /// `wait()` is blocking the main queue.
     case waitOnMainThread
 
@@ -46,6 +58,17 @@ extension LogEvent: CustomStringConvertible {
         case .lateConsumer(let file, let line):
             "The promise from \(file):\(line) was cancelled when its last consumer left, and now has a new one. "
                 + "To keep a promise for later consumers, store its shielded()."
+        case .cancelledWithoutHook(let file, let line):
+            "The resolver made at \(file):\(line) was cancelled in a queue's job, and has no hook. Its work may go on "
+                + "beside the next job. Call onCancelRequest to keep the place until the callback comes, "
+                + "or onCancel to free it at once."
+        case .jobHeld(let file, let line, let holderFile, let holderLine):
+            "The job from \(file):\(line) has had its result for \(Reminder.patience), but cannot end: the work from "
+                + "\(holderFile):\(holderLine) was cancelled and has not stopped. "
+                + "Have that work heed cancellation, or shield it to leave it behind."
+        case .queueStalled(let file, let line):
+            "A queue has stood for \(Reminder.patience): each of its jobs has one of its own in line, such as that from "
+                + "\(file):\(line). A job must not wait for another of the same queue. Use a second queue."
         case .waitOnMainThread:
             "wait() is blocking the main queue, and never returns if a handler needs that queue. "
                 + "Use try await promise.async(), or hang(promise) in a command-line tool."

@@ -60,13 +60,7 @@ struct PendingPath {
             pass(shortcut)
         case .step where origin.verb == .retry:
             append(Frame(verb, verb, at: origin), at: origin)
-        case .resolver:
-            append(PendingPath.ownFrame(at: origin, snapshot), at: origin)
-            let place = source.box.origin
-            if !place.isSamePlace(as: origin), !place.isInLibrary {
-                append(Frame("await", "an await", at: place), at: place)
-            }
-        case .step, .timer, .never:
+        case .step, .resolver, .timer, .never:
             break
         }
         return source.box

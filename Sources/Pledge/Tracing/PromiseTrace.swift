@@ -13,7 +13,7 @@ public struct PromiseTrace: Sendable, Equatable {
     /// One line of a trace.
     public struct Frame: Sendable, Equatable, CustomStringConvertible {
         /// What the frame stands for: the name of an operator or a combinator, such as `"map"`, `"when"` or
-        /// `"timeout"`, or else `"resolver"`, `"await"`, `"handler"`, `"ring"`, `"omission"`, or `"chain"` for one that is only
+        /// `"timeout"`, or else `"resolver"`, `"handler"`, `"ring"`, `"omission"`, or `"chain"` for one that is only
         /// passed through.
         public let kind: String
 

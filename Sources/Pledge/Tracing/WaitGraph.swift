@@ -12,11 +12,8 @@ struct WaitGraph {
 
         var isInRing: Bool { nextInRing != nil }
 
-        /// Whether it waits for a resolver that is expected to be called. An async body that awaits another box is not
-        /// the cause of its own wait.
-        var awaitsResolver: Bool {
-            snapshot.activity?.isOptional == false && sources.isEmpty
-        }
+        /// Whether it waits for a resolver that is expected to be called.
+        var awaitsResolver: Bool { snapshot.activity?.isOptional == false }
     }
 
     /// The oldest first.

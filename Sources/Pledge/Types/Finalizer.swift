@@ -7,7 +7,7 @@ public final class Finalizer: Sendable {
         self.promise = promise
     }
 
-    /// The box, for the other modules to wait for its end.
+    /// The box, for the other modules to wait for it.
     package var anyBox: AnyBox { promise.box }
 
     /// Cancels the chain, as ``Promise/cancel()`` does.

@@ -13,7 +13,7 @@ extension Promise {
     /// Use it where no other code may run: under a lock, or in a task's cancellation handler, which runs under one.
     /// So that no `deinit` runs there either, the chain's handlers are kept until `dispatcher` has had its turn.
     public func cancel(on dispatcher: (any Dispatcher)?) {
-        withExtendedLifetime(self) { box.cancel(on: dispatcher) }
+        withExtendedLifetime(self) { Cancellation.cancel(box, settlingOn: dispatcher) }
     }
 
     /// Whether the promise has been cancelled, or was rejected with a cancellation that `catch` skips.
@@ -46,21 +46,5 @@ extension Promise {
         let promise = Promise(following: self, origin: Origin(.shielded, file: file, line: line))
         promise.box.protect(with: .always)
         return promise
-    }
-
-    /// Calls `body` once the work has *ended*: the promise has settled, and all that it cancelled has stopped.
-    ///
-    /// ```swift
-    /// lock.acquire()
-    /// upload().timeout(.seconds(10)).onEnded { lock.release() }
-    /// ```
-    ///
-    /// A `timeout`, `when` or `race` settles on time, while an async body or a cleanup inside it may still be stopping.
-    /// Queues and resources wait for this moment, and so should a limit of your own. `body` runs on the thread that ends
-    /// the work. It is no consumer, and an error still needs a `catch`. Returns this same promise.
-    @discardableResult
-    public func onEnded(_ body: @escaping @Sendable () -> Void) -> Promise<T> {
-        box.whenEnded(body)
-        return self
     }
 }

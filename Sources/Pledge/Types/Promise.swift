@@ -20,7 +20,7 @@ public final class Promise<T: Sendable>: CatchMixin {
     }
 
     deinit {
-        box.releaseHold(of: nil)
+        Release.removeWay(nil, to: box)
     }
 
     @inlinable
@@ -130,7 +130,7 @@ public final class Promise<T: Sendable>: CatchMixin {
     @inlinable
     public func asPromise() -> Promise<T> { self }
 
-    /// The box, for the other modules to wait for its end.
+    /// The box, for the other modules to wait for it.
     package var anyBox: AnyBox { box }
 
     /// Calls `body` with the outcome. Only an observer that `claims` counts as a consumer.

@@ -73,27 +73,27 @@ public final class Resolver<T: Sendable>: Sendable {
     /// already cancelled. It is released when the promise settles. The promise rejects without waiting for the work
     /// to stop. Like a handler, the hook has the carried task-locals of this call.
     public func onCancel(_ hook: @escaping @Sendable () -> Void) {
-        box.addCancellationHook(Context.binding(hook), awaitingResolver: false)
+        box.addCancellationHook(ContextualClosure(hook), awaitingResolver: false)
     }
 
     /// Like ``onCancel(_:)``, for work that takes time to stop: the cancelled promise rejects only when you have settled
     /// or released this resolver. So an `ensure` after it never overlaps the work. Call this before you share the promise.
     public func onCancelRequest(_ hook: @escaping @Sendable () -> Void) {
-        box.addCancellationHook(Context.binding(hook), awaitingResolver: true)
+        box.addCancellationHook(ContextualClosure(hook), awaitingResolver: true)
     }
 
-    /// The box, for the other modules to add to its remainder.
+    /// The box, for the other modules to reject it.
     package var anyBox: AnyBox { box }
 
     /// Tells traces what the promise is waiting for, as in `seal.waits(for: "a location fix")`.
     public func waits(for work: String) {
-        box.describeWork(as: Activity(name: work))
+        box.editProducer { $0.activity = Activity(name: work) }
     }
 
     /// Like ``waits(for:)``, for an event that may never come. That is no stall, and if this resolver is released
     /// unused, the promise is rejected with ``PromiseError/abandoned`` and no report.
     public func listens(for event: String) {
-        box.describeWork(as: Activity(name: event, isOptional: true))
+        box.editProducer { $0.activity = Activity(name: event, isOptional: true) }
     }
 }
 

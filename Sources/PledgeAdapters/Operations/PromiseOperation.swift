@@ -20,7 +20,7 @@ public final class PromiseOperation<T: Sendable>: AsyncOperation, @unchecked Sen
 
     private let resolver: Resolver<T>
     private let origin: (file: StaticString, line: UInt)
-    private let body: Locked<(@Sendable (()) -> Promise<T>)?>
+    private let body: Locked<(@Sendable (()) -> (work: Promise<T>, job: Job))?>
     private let scope: CancellationScope = CancellationScope()
 
     /// Under virtual time, its place in the queue that made it.
@@ -33,14 +33,19 @@ public final class PromiseOperation<T: Sendable>: AsyncOperation, @unchecked Sen
         (promise, resolver) = Promise<T>.pending(file: file, line: line)
         origin = (file, line)
         resolver.waits(for: "an operation that has not started")
+        // Until it has started, there is nothing to stop.
+        resolver.onCancel {}
         self.body = Locked(
             conf.carrying { [promise] in
-                firstly(file: file, line: line) { () throws -> U in
-                    let work = try body()
-                    if work === promise { throw PromiseError.returnedSelf }
-                    return work
+                let job = Job(.limit, at: Origin(file: file, line: line))
+                let work = Environment(job: job).run {
+                    firstly(file: file, line: line) { () throws -> U in
+                        let work = try body()
+                        if work === promise { throw PromiseError.returnedSelf }
+                        return work
+                    }
                 }
-                .named("operation", file: file, line: line)
+                return (work.named("operation", file: file, line: line), job)
             })
         super.init()
         // Not a hook, which would end with the adoption. As the first link it still runs before any user's handler.
@@ -56,9 +61,10 @@ public final class PromiseOperation<T: Sendable>: AsyncOperation, @unchecked Sen
         // `mapError` leaves the error to this promise's consumers, whoever else has seen it.
         // It comes first, so that a cancellation after the closure has started never has to wait for this thread.
         resolver.adopt(outcome.shielded().mapError(on: nil) { $0 })
-        let work = body(()).cancelled(with: scope)
+        let (work, job) = body(())
+        work.cancelled(with: scope)
         relay.adopt(work)
-        work.pipe { _ in work.onEnded { self.promise.onSettled { _ in self.finish() } } }
+        work.pipe { _ in job.finish { self.promise.onSettled { _ in self.finish() } } }
         ticket.withLock { $0 }?.advance(to: .running)
     }
 

@@ -59,33 +59,25 @@ extension Resolver {
     func run(on task: TaskDispatcher, _ body: @escaping @Sendable (isolated (any Actor)?) async throws -> T) {
         waits(for: "a task")
         onCancelRequest(task.cancel)
-        task.follow { [awaits = Awaits(settling: anyBox), untilStart = holdVirtualTime()] isolation in
-            // While the body runs, it holds the clock itself.
-            var releaseClock = untilStart
-            defer { releaseClock?() }
-            // This is the body's own actor, and nothing suspends between the check and the call. The promise is marked
-            // before the task is cancelled, so it is the one to ask.
-            if self.isCancelled { return self.reject(CancellationError()) }
-            let own = AsyncBody(settling: awaits)
-            do {
-                let value = try await own.run(on: isolation) {
-                    untilStart?()
-                    return try await body(isolation)
-                } then: { remainder in
-                    releaseClock = holdVirtualTime()
-                    if let remainder { self.anyBox.outlast(remainder) }
-                }
-                self.fulfill(value)
-            } catch {
-                self.anyBox.resolve(throwing: error, isRelayed: own.hasMetCancellation)
+        task.follow { [untilStart = holdVirtualTime()] isolation in
+            await holdingVirtualTime(on: isolation) {
+                untilStart?()
+                // This is the body's own actor, and nothing suspends between the check and the call. The promise is marked
+                // before the task is cancelled, so it is the one to ask.
+                if self.isCancelled { return self.reject(CancellationError()) }
+                await self.resolve { try await body(isolation) }
             }
         }
+    }
+
+    private nonisolated(nonsending) func resolve(with body: nonisolated(nonsending) () async throws -> T) async {
+        do { fulfill(try await body()) } catch { anyBox.resolve(throwing: error, fromTask: true) }
     }
 
     fileprivate func resolve<Failure>(after task: Task<T, Failure>) {
         waits(for: "a task")
         let waiter = TaskDispatcher(forBodyOn: nil)
-        waiter.follow { _ in self.resolve(await task.result) }
+        waiter.follow { _ in await self.resolve { try await task.result.get() } }
         waiter.begin()
     }
 }

@@ -44,8 +44,8 @@ final class BodyTask: Sendable {
 
     private func start<Output>(_ loan: Loan<Output>, on isolation: isolated (any Actor)?) -> Task<Void, Never> {
         // Only virtual time has an executor, and it needs these systems.
-        if #available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *), let executor = conf.taskExecutor {
-            return Task(executorPreference: executor) { await loan.run(on: isolation) }
+        if #available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *), let clock = taskTimekeeper {
+            return Task(executorPreference: clock.executorForAwaitedTask()) { await loan.run(on: isolation) }
         }
         return Task { await loan.run(on: isolation) }
     }
@@ -61,8 +61,8 @@ private final class Loan<Output>: @unchecked Sendable {
     private var body: Body<Output>?
     private var result: Result<Output, any Error>?
 
-    /// The caller's async body, if a promise is sure to wait for the caller. Then it is as sure to wait for the other task.
-    private let lender: AsyncBody? = AsyncBody.current.flatMap { $0.isSure ? $0 : nil }
+    /// A shared load that waits for the caller, and so for this task too.
+    private let load: SharedLoad? = .awaitingCurrentTask
 
     init(_ body: @escaping Body<Output>) {
         self.body = body
@@ -71,8 +71,8 @@ private final class Loan<Output>: @unchecked Sendable {
     func run(on isolation: isolated (any Actor)?) async {
         await gate.take(isolation: isolation)
         guard let body, !Task.isCancelled else { return }
-        let caller = lender?.move(to: AsyncBody.currentTask)
-        defer { lender?.move(to: caller) }
+        load?.setAwaitsCurrentTask(true)
+        defer { load?.setAwaitsCurrentTask(false) }
         do { result = .success(try await body()) } catch { result = .failure(error) }
     }
 

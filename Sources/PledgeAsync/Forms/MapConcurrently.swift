@@ -17,11 +17,15 @@ extension Sequence where Element: Sendable {
     ) async throws -> [Output] {
         guard limit >= 1 else { throw PromiseError.badInput }
         try Task.checkCancellation()
-        let isSure = AsyncBody.current?.isSure == true
+        let load = SharedLoad.awaitingCurrentTask
         // Sound: the group waits for its children, and a child releases its closure before it ends.
         return try await withoutActuallyEscaping(transform) { transform in
-            try await mapInGroup(limit: limit, on: isolation) { element in
-                try await runJob(isSure: isSure, file: file, line: line) { try await transform(element) }
+            try await holdingVirtualTime(on: isolation) {
+                try await mapInGroup(limit: limit, on: isolation) { element in
+                    load?.setAwaitsCurrentTask(true)
+                    defer { load?.setAwaitsCurrentTask(false) }
+                    return try await runJob(file: file, line: line) { try await transform(element) }
+                }
             }
         }
     }
@@ -74,17 +78,15 @@ private struct JobEnding<Output: Sendable>: Sendable {
     }
 }
 
-/// A job that succeeds keeps its place until all that it cancelled has stopped.
+/// A job that succeeds keeps its place until it has ended. One that fails need not, as no other will start.
 private nonisolated(nonsending) func runJob<Output>(
-    isSure: Bool, file: StaticString, line: UInt, _ job: nonisolated(nonsending) () async throws -> Output
+    file: StaticString, line: UInt, _ body: nonisolated(nonsending) () async throws -> Output
 ) async throws -> Output {
     try Task.checkCancellation()
-    var stopping: Remainder?
-    let output = try await AsyncBody(isSure: isSure).run(on: #isolation, job) { stopping = $0 }
-    guard let stopping else { return output }
-    // The wait holds the caller's promise up as surely as the job did.
-    await AsyncBody(isSure: isSure).run(on: #isolation) {
-        await stopping.waitForEnd(called: "the end of a job's work", file: file, line: line)
+    let job = Job(.limit, at: Origin(file: file, line: line))
+    return try await holdingVirtualTime(on: #isolation) {
+        let output = try await Environment(job: job).run(isolation: #isolation, body)
+        await job.end(called: "the end of a job's work", file: file, line: line)
+        return output
     }
-    return output
 }

@@ -47,15 +47,17 @@ extension LatestFlight {
         // Releasing the flight would cancel this run.
         defer { withExtendedLifetime(self) { end.fulfill(()) } }
         do {
-            let output = try await task.run(on: isolation) { [debounce, runs] in
-                if debounce > .zero { try await sleep(for: debounce, file: file, line: line, isolation: isolation) }
-                return try await runs.perform(priority: .medium, id: nil, file: file, line: line, on: isolation, body)
+            let output = try await holdingVirtualTime(on: isolation) {
+                try await task.run(on: isolation) { [debounce, runs] in
+                    if debounce > .zero { try await sleep(for: debounce, file: file, line: line, isolation: isolation) }
+                    return try await runs.perform(
+                        priority: .medium, id: nil, file: file, line: line, on: isolation, body)
+                }
             }
             if !run.isCancelled { return output }
         } catch {
             if !run.isCancelled { throw error }
         }
-        AsyncBody.current?.noteCancellation()
         throw CancellationError()
     }
 }
@@ -66,16 +68,14 @@ extension JobLine {
         on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
     ) async throws -> Output {
         try Task.checkCancellation()
-        let (job, turn) = try enter(priority: priority, id: id, file: file, line: line)
-        try await turn?.consume(onFailure: job.leave)
-        // Even with no wait: a run that was replaced on its way in must not start after the one that replaced it.
-        if Task.isCancelled {
-            job.leave()
-            throw CancellationError()
-        }
-        job.start()
-        return try await AsyncBody().run(on: isolation, body) { remainder in
-            if let remainder { remainder.whenEnded(job.leave) } else { job.leave() }
+        let (ticket, turn) = try enter(priority: priority, id: id, file: file, line: line)
+        return try await holdingVirtualTime(on: isolation) {
+            try await turn?.consume(isolation: isolation, onFailure: ticket.leave)
+            defer { ticket.leave() }
+            // Even with no wait: a run that was replaced on its way in must not start after the one that replaced it.
+            try Task.checkCancellation()
+            ticket.didStart()
+            return try await ticket.beginJob().run(isolation: isolation, body)
         }
     }
 }

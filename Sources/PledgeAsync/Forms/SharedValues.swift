@@ -41,8 +41,12 @@ extension Flights {
         _ body: @escaping @Sendable @isolated(any) () async throws -> Value
     ) async throws -> Value {
         try Task.checkCancellation()
-        let (result, flight) = run(key, file: file, line: line) { flight in
-            Promise(on: body.isolation, file: file, line: line) { [lateValue = flight.lateValue] _ in
+        let isSure = SharedLoad.awaitingCurrentTask != nil
+        let (result, flight) = run(key, isSure: isSure, file: file, line: line) { flight in
+            Promise(on: body.isolation, file: file, line: line) {
+                [load = flight.load, lateValue = flight.lateValue] _ in
+                load.setAwaitsCurrentTask(true)
+                defer { load.setAwaitsCurrentTask(false) }
                 let value = try await body()
                 _ = lateValue.replace(with: value)
                 return value

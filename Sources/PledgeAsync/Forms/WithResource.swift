@@ -26,40 +26,22 @@ public func withResource<Resource, Output>(
     _ body: nonisolated(nonsending) (Resource) async throws -> Output
 ) async throws -> Output {
     try Task.checkCancellation()
-    let resource = try await withoutCancellation(on: isolation) {
-        let opening = Opening()
-        defer { opening.end() }
-        return try await Environment(opening: opening).run(isolation: isolation) {
-            // A closure keeps its function's isolation only if it captures that.
-            _ = isolation
-            return try await open()
+    return try await holdingVirtualTime(on: isolation) {
+        let resource = try await BodyTask().run(on: isolation, cancelledWithCaller: false) {
+            let opening = Opening()
+            defer { opening.end() }
+            return try await Environment(opening: opening).run(isolation: isolation, open)
         }
-    }
-    var stopping: Remainder?
-    let result: Result<Output, any Error>
-    do {
-        try Task.checkCancellation()
-        let use: nonisolated(nonsending) () async throws -> Output = {
-            _ = isolation
-            return try await body(resource)
+        let job = Job(.scope, at: Origin(file: file, line: line))
+        let result: Result<Output, any Error>
+        do {
+            try Task.checkCancellation()
+            result = .success(try await Environment(job: job).run(isolation: isolation) { try await body(resource) })
+        } catch {
+            result = .failure(error)
         }
-        result = .success(try await AsyncBody().run(on: isolation, use) { stopping = $0 })
-    } catch {
-        result = .failure(error)
-    }
-    await stopping?.waitForEnd(called: "the end of a resource's use", file: file, line: line)
-    try await withoutCancellation(on: isolation) {
-        _ = isolation
-        await close(resource)
-    }
-    return try result.get()
-}
-
-/// Runs `body` as an async body that the caller's cancellation cannot reach.
-private func withoutCancellation<Output>(
-    on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
-) async throws -> Output {
-    try await BodyTask().run(on: isolation, cancelledWithCaller: false) {
-        try await AsyncBody(isUncancellable: true).run(on: isolation, body)
+        await job.end(called: "the end of a resource's use", file: file, line: line, isolation: isolation)
+        try await BodyTask().run(on: isolation, cancelledWithCaller: false) { await close(resource) }
+        return try result.get()
     }
 }

@@ -7,8 +7,7 @@ import Pledge
 /// let feed = try await withRetry(attempts: 3, backoff: .exponential(.seconds(1))) { try await api.feed() }
 /// ```
 ///
-/// A cancelled task makes no more attempts. Nor is a cancellation retried that someone asked for, such as that of an
-/// awaited promise or of a superseded `perform`.
+/// A cancelled task makes no more attempts, and a cancellation is never retried, whoever caused it.
 ///
 /// - Parameters:
 ///   - attempts: The most calls to make. Below 1, this throws `PromiseError.badInput`.
@@ -29,21 +28,15 @@ public func withRetry<Output>(
 ) async throws -> Output {
     let policy = RetryPolicy(attempts: attempts, backoff: backoff, shouldRetry: shouldRetry)
     guard policy.isValid else { throw PromiseError.badInput }
-    // All attempts are one body, which holds virtual time still between them too.
-    let own = AsyncBody()
-    return try await own.run(on: isolation) {
+    return try await holdingVirtualTime(on: isolation) {
         var attempt = 0
         while true {
             try Task.checkCancellation()
             attempt += 1
-            own.forgetCancellation()
             do {
                 return try await body()
             } catch {
-                // A `CancellationError` that nobody is known to have asked for is another task's, and so a failure.
-                let isCancellation = error is CancellationError ? own.hasMetCancellation : error.isCancelled
-                guard !Task.isCancelled, !isCancellation, let wait = try policy.wait(after: attempt, failedWith: error)
-                else {
+                guard !Task.isCancelled, let wait = try policy.wait(after: attempt, failedWith: error) else {
                     throw error
                 }
                 if wait > .zero {

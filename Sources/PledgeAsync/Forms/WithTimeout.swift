@@ -55,8 +55,8 @@ private func run<Output>(
     let ending = Locked<Ending?>(nil)
     let result: Result<Output, any Error>
     do {
-        // The body holds virtual time still from before the alarm is set.
-        let output = try await AsyncBody(hasDeadline: limit < .forever).run(on: isolation) {
+        // Virtual time is still from before the alarm is set.
+        let output = try await holdingVirtualTime(on: isolation) {
             let alarm = Alarm(after: limit, on: currentTimekeeper) { isDue in
                 ending.withLock { $0 = $0 ?? (isDue ? .timedOut : .clockEnded) }
                 task.cancel()

@@ -2,7 +2,7 @@ import Foundation
 import Pledge
 
 func queues(service: any Service, queue: PromiseQueue) {
-    queue.run(priority: .low, id: "log in") { service.logIn() }.onEnded { print("ended") }.cauterize()
+    queue.run(priority: .low, id: "log in") { service.logIn() }.cauterize()
     queue.setPriority(.high, for: "log in")
     queue.pause()
     queue.resume()

@@ -54,14 +54,16 @@ import Testing
         #expect(promise.endedInCancellation && stayer.endedInCancellation)
     }
 
-    @Test func aRingTooLongToDetectEndsOnCancel() {
+    @Test func aRingTooLongToDetectWaitsWhereItsTraceSaysAndItsConsumerCanLeave() {
         let slot = Locked<Promise<Int>?>(nil)
         let promise = adopter(of: slot)
         let end = DepthTests.chain(after: promise, length: 500)
         slot.withLock { $0 = end }
         manual.runAll()
-        end.cancel()
-        #expect(promise.endedInCancellation && end.endedInCancellation)
+        let consumer = end.branch()
+        #expect(consumer.trace.kinds.last == "ring")
+        consumer.cancel()
+        #expect(consumer.endedInCancellation && end.isPending)
     }
 
     @Test func aCollapsedPollStillSettlesAndCancels() {
@@ -108,97 +110,6 @@ import Testing
         }
         manual.runAll()
         #expect(outer.endedInCancellation && work.stopCount == 1)
-    }
-
-    enum Ring: CaseIterable { case recover, whenResolved, laterLink }
-
-    @Test(arguments: Ring.allCases, [false, true])
-    func aCleanupThatWaitsForItsOwnChainEndsWhenThatIsCancelled(ring: Ring, closesFirst: Bool) {
-        let (work, own, cleanups) = (Work<Void>(), Recorder<Promise<Void>>(), Recorder<Void>())
-        let cleaned = work.promise.ensureThen {
-            ring == .whenResolved ? when(resolved: own.elements).asVoid() : own.elements[0].recover { _ in }
-        }
-        let chain = ring == .laterLink ? cleaned.map {}.ensure {} : cleaned
-        own.record(chain)
-        chain.catch { _ in }.finally { cleanups.record(()) }
-        if closesFirst { work.resolver.fulfill_() }
-        chain.cancel()
-        #expect(chain.isRejected && cleanups.count == 1)
-    }
-
-    private func ringOfCleanups(count: Int) -> [Promise<Void>] {
-        let gate = Guarantee<Void>.pending()
-        let ring = Recorder<Promise<Void>>()
-        for index in 0..<count {
-            let member = Promise(gate.guarantee).ensureThen(on: nil) {
-                when(resolved: [ring.elements[(index + 1) % count]]).asVoid()
-            }
-            ring.record(member)
-        }
-        gate.resolve(())
-        #expect(ring.elements.allSatisfy { $0.isPending })
-        return ring.elements
-    }
-
-    @Test(arguments: [2, 5]) func cleanupsThatWaitForEachOtherEndWhenTheirScopeIsCancelled(count: Int) {
-        let scope = CancellationScope()
-        let ring = ringOfCleanups(count: count).map { $0.cancelled(with: scope) }
-        scope.cancel()
-        #expect(ring.allSatisfy { $0.endedInCancellation })
-    }
-
-    /// Its search is too long for the cancelling thread.
-    @Test(arguments: [1, 2, 200]) func aLongRingOfCleanupsEndsHoweverManyAreCancelled(cancelledCount: Int) async {
-        let ended = Recorder<Void>()
-        let ring = ringOfCleanups(count: 200).map { $0.onEnded { ended.record(()) } }
-        for member in ring.prefix(cancelledCount) { member.cancel() }
-        await ended.elements(awaiting: ring.count)
-        #expect(ring[0].endedInCancellation && ring.allSatisfy { !$0.isPending })
-    }
-
-    /// A guarantee that `promise` has settled, by way of `padding` steps.
-    private static func follow(_ promise: Promise<Void>, padding: Int) -> Guarantee<Void> {
-        (0..<padding).reduce(promise.recover(on: nil) { _ in }) { chain, _ in chain.map(on: nil) {} }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [0, 40], [false, true])
-    func aRingOfACleanupAndAnAwaitEndsWhenBothAreCancelled(padding: Int, awaitFirst: Bool) async {
-        await withVirtualTime { clock in
-            let gate = Guarantee<Void>.pending()
-            let bodies = Recorder<Promise<Void>>()
-            let cleaned = Promise(gate.guarantee).ensureThen { Self.follow(bodies.elements[0], padding: padding) }
-            let body = Promise(operation: { try await cleaned.async() })
-            bodies.record(body)
-            await clock.advance(by: .zero)
-            gate.resolve(())
-            await clock.advance(by: .zero)
-            let ring = awaitFirst ? [body, cleaned] : [cleaned, body]
-            #expect(ring.allSatisfy { $0.isPending })
-            let ended = Recorder<Void>()
-            for member in ring { member.onEnded { ended.record(()) }.cancel() }
-            await clock.advance(by: .zero)
-            #expect(ended.count == 2)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test(arguments: [false, true]) func virtualTimeWaitsForALongRingOfCleanupsToEnd(isBuiltInside: Bool) async {
-        @Sendable func makeRing() -> Promise<Void> {
-            let gate = Guarantee<Void>.pending()
-            let ring = Recorder<Promise<Void>>()
-            ring.record(Promise(gate.guarantee).ensureThen(on: nil) { Self.follow(ring.elements[0], padding: 2_000) })
-            gate.resolve(())
-            return ring.elements[0]
-        }
-        let outside = isBuiltInside ? nil : makeRing()
-        await withVirtualTime { clock in
-            let member = outside ?? makeRing()
-            // Only one of the ring and its canceller knows of the clock.
-            if isBuiltInside { await Task.detached { member.cancel() }.value } else { member.cancel() }
-            await clock.advance(by: .zero)
-            #expect(member.endedInCancellation)
-        }
     }
 
     @Test(arguments: [false, true]) func aHandlerThatWaitsForAGuaranteeOfItsOwnChainEndsWhenThatIsCancelled(

@@ -14,7 +14,6 @@ import Testing
         shop.finish(0)
         #expect(result.isPending && shop.stopped == [0, 2])
         #expect(result.trace.names == ["the end of the chains in a cancelled scope"])
-        #expect(result.trace.frames.last?.file == "PledgeTests/Workshop.swift")
         shop.finish(2)
         #expect(result.testError == TestError(1) && shop.started == [0, 1, 2])
     }

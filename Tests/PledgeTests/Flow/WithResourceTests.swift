@@ -70,7 +70,6 @@ import Testing
         shop.finish(acquiring)
         result.cancel()
         #expect(result.trace.names == ["the end of a resource's use"] && result.trace.kinds.last == "resolver")
-        #expect(result.trace.frames.last?.file == "PledgeTests/Workshop.swift")
         shop.finish(using)
     }
 

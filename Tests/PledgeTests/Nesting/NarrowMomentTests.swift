@@ -15,11 +15,15 @@ import Testing
             own.elements[0].cancel()
             return shop.start(1, lingers: true).recover { _ in Guarantee.value(0) }
         }
-        let chain =
-            isJob
-            ? when(fulfilled: [0], concurrently: 1, on: manual) { _ in start() }.asVoid()
-            : Promise().then(on: manual, start).asVoid()
-        own.record(chain.onEnded { events.record("ended") })
+        withCancellationScope { _ in
+            let chain =
+                isJob
+                ? when(fulfilled: [0], concurrently: 1, on: manual) { _ in start() }.asVoid()
+                : Promise().then(on: manual, start).asVoid()
+            own.record(chain)
+            return chain
+        }
+        .catch { _ in }.finally { events.record("ended") }
         manual.runAll()
         #expect(shop.stopped == [1] && events.count == 0)
         shop.finish(1)
@@ -48,35 +52,9 @@ import Testing
             let (start, resolver) = Promise<Int>.pending()
             let end = (0..<joins).reduce(start) { ring, index in ring.timeout(.seconds(10 - index)) }
             resolver.adopt(end)
-            end.onEnded { events.record("ended") }
             if isCancelled { end.cancel() } else { await clock.advance(by: .seconds(10)) }
-            #expect(end.error != nil && events.count == 1)
+            #expect(end.error != nil)
         }
-    }
-
-    @Test(arguments: [0, 20]) func aJoinWhoseLoserWaitsForItEndsWhenThatLosersWorkHasStopped(observers: Int) {
-        let (first, own) = (Work<Int>(), Recorder<Promise<Int>>())
-        let slow = race([shop.start(1, lingers: true), .never])
-        let loser = slow.ensureThen(on: manual) { own.elements[0].asVoid().recover { _ in } }
-        own.record(race([first.promise, loser], losers: .cancel))
-        for _ in 0...observers { own.elements[0].onEnded { events.record("ended") } }
-        first.resolver.fulfill(0)
-        manual.runAll()
-        #expect(loser.endedInCancellation && events.count == 0)
-        shop.finish(1)
-        #expect(events.count == observers + 1)
-    }
-
-    @Test func observersDoNotHideALongRingFromItsCancellation() {
-        let (start, end) = (Work<Void>(), Recorder<Promise<Int>>())
-        let member = start.promise.then { () -> Promise<Int> in
-            end.elements[0].cancel()
-            return (0..<200).reduce(end.elements[0]) { chain, _ in chain.map { $0 } }
-        }
-        end.record(member.map { $0 })
-        for _ in 0..<20 { end.elements[0].onEnded { events.record("ended") } }
-        start.resolver.fulfill_()
-        #expect(end.elements[0].endedInCancellation && events.count == 20)
     }
 
     @Test func manyMembersThatEachLeaveWorkStoppingEndALongChainInLinearTime() {
@@ -87,7 +65,6 @@ import Testing
             }
             return Promise()
         }
-        // A search of the members, or of this chain, for each member would take longer than the test may.
         let end = (0..<count).reduce(scoped) { chain, _ in chain.get {} }
         manual.runAll()
         #expect(end.isPending)
@@ -101,7 +78,6 @@ import Testing
             Promise().then(on: manual) { left == 0 ? shop.start(1, lingers: true) : poll(left - 1) }.cancelled(
                 with: scope)
         }
-        // A search for a ring from each round would take longer than the test may.
         let chain = poll(50_000)
         manual.runAll()
         scope.cancel()

@@ -127,7 +127,7 @@ import Testing
     }
 
     @available(macOS 15, *)
-    @Test func aTraceGoesThroughAnAsyncBodyToWhatThatAwaits() async {
+    @Test func aTraceStopsAtAnAsyncClosure() async {
         await withVirtualTime { clock in
             let start: UInt = #line
             let work = Work<Int>()
@@ -136,29 +136,11 @@ import Testing
             }
             let mapped = Promise().asyncMap { try await work.promise.async() }
             await clock.advance(by: .zero)
-            let cause = "\n  a resolver that has not been called (+1)"
-            #expect(body.trace.text(from: start).hasSuffix("\n  a task (+2)\n  an await (+3)" + cause))
-            #expect(mapped.trace.text(from: start).hasSuffix("\n  a task (+5)" + cause))
+            #expect(body.trace.text(from: start).hasSuffix("\n  a task (+2)"))
+            #expect(mapped.trace.text(from: start).hasSuffix("\n  a task (+5)"))
             work.resolver.fulfill(1)
             await clock.advance(by: .zero)
             #expect(body.value == 1 && mapped.value == 1)
-        }
-    }
-
-    @available(macOS 15, *)
-    @Test func aTraceEndsAtAnAsyncBodyWhoseWaitIsInATaskOfItsOwnMaking() async {
-        await withVirtualTime { clock in
-            let start: UInt = #line
-            let work = Work<Int>()
-            let body = Promise {
-                async let value = work.promise.async()
-                return try await value
-            }
-            await clock.advance(by: .zero)
-            #expect(body.trace.text(from: start).hasSuffix("\n  a task (+2)"))
-            work.resolver.fulfill(1)
-            await clock.advance(by: .zero)
-            #expect(body.value == 1)
         }
     }
 

@@ -108,26 +108,32 @@ extension LogEvent {
     }
 
     @available(macOS 15, *)
-    @Test func aReportGoesThroughAsyncBodiesToTheirCauseOrTheirRing() async {
-        await #expect(processExitsWith: .success) {
-            let watcher = Watcher(after: .seconds(3_600))
-            await withVirtualTime { clock in
-                let flights = SingleFlight<Int, Int>()
-                let work = Work<Int>()
-                @Sendable func load(_ key: Int) async throws -> Int {
-                    try await flights.value(for: key) {
-                        try await withTimeout(.seconds(60)) { try await load(1 - key) }
-                    }
-                }
-                let bodies = [Promise { try await load(0) }, Promise { try await work.promise.async() }]
-                await clock.advance(by: .zero)
-                conf.reportStalls(after: .milliseconds(20))
-                let stalls = await watcher.stalls()
-                #expect(stalls.map(\.kinds.last) == ["resolver", "ring"] && stalls[0].names == ["a task"])
-                #expect(stalls[0].description.contains("a resolver that has not been called"))
-                for body in bodies { body.cancel() }
-                await clock.advance(by: .zero)
+    @Test func eachWaitInsideAnAsyncClosureIsListedByItsOwnLine() async {
+        await #expect(processExitsWith: .success) { await WatchTests.waitInsideClosures() }
+    }
+
+    @available(macOS 15, *)
+    private static func waitInsideClosures() async {
+        let watcher = Watcher(after: .seconds(3_600))
+        await withVirtualTime { clock in
+            let (work, signal, start) = (Work<Int>(), Guarantee<Int>.pending(), UInt(#line))
+            let first = Promise { try await work.promise.async() }
+            let second = Promise { await signal.guarantee.async() }
+            await clock.advance(by: .zero)
+            conf.reportStalls(after: .milliseconds(20))
+            let texts = await watcher.stalls().map { $0.text(from: start) }
+            let causes = ["a resolver that has not been called (+0)", "a task"]
+            #expect(texts.count == 4)
+            for line in ["(+1)", "(+2)"] {
+                #expect(
+                    causes.allSatisfy { cause in
+                        texts.contains { $0.hasPrefix("a chain \(line)") && $0.contains(cause) }
+                    })
             }
+            work.resolver.fulfill(1)
+            signal.resolve(2)
+            await clock.advance(by: .zero)
+            #expect(first.value == 1 && second.value == 2)
         }
     }
 

@@ -8,36 +8,27 @@ typealias Outcome<Value> = Result<Value, Rejection>
 /// Every copy holds the *original*, which alone knows whether the error has been seen, and alone reports it.
 @usableFromInline
 final class Rejection: Lockable, Error, @unchecked Sendable {  // Sound: the lock guards the one variable.
-    /// Whose a `CancellationError` is, if it was given to a promise that nobody cancelled. Either way it is a failure.
-    @usableFromInline
-    enum Stray {
-        /// Some other task's.
-        case unknown
-
-        /// That of work which an async body awaited, and which someone cancelled. Trying again would undo that.
-        case relayed
-    }
-
     /// The rejection of every cancelled box.
-    static let cancellation: Rejection = Rejection(CancellationError(), path: nil, stray: nil, original: nil)
+    static let cancellation: Rejection = Rejection(CancellationError(), path: nil, isStray: false, original: nil)
 
     @usableFromInline let error: any Error
 
     /// `nil` only in `cancellation`.
-    private let path: ErrorPath?
+    let path: ErrorPath?
 
-    let stray: Stray?
+    /// Whether the error looks like a cancellation, but is that of some other work. Then it is a failure.
+    private let isStray: Bool
 
-    /// `nil` in the original itself, whose published word is 1 once the error needs no report.
+    /// `nil` in the original itself, whose flag is raised once the error needs no report.
     private let original: Rejection?
 
     /// In the original, the longest path of the copies that have been freed, which its report prints.
     private var longestPath: ErrorPath?
 
-    private init(_ error: any Error, path: ErrorPath?, stray: Stray?, original: Rejection?) {
+    private init(_ error: any Error, path: ErrorPath?, isStray: Bool, original: Rejection?) {
         self.error = error
         self.path = path
-        self.stray = stray
+        self.isStray = isStray
         self.original = original
     }
 
@@ -47,40 +38,35 @@ final class Rejection: Lockable, Error, @unchecked Sendable {  // Sound: the loc
     @usableFromInline
     convenience init(
         _ error: any Error, at origin: Origin, by culprit: String? = nil, handling handled: Rejection? = nil,
-        stray: Stray? = nil
+        isStray: Bool = false
     ) {
         let earlier = handled ?? ThreadState.current.subject.flatMap { $0 as? Rejection }
         if let earlier, earlier.path != nil, address(of: earlier.error) == address(of: error) {
-            self.init(error, path: earlier.path, stray: earlier.stray ?? stray, original: nil)
+            self.init(error, path: earlier.path, isStray: earlier.isStray || isStray, original: nil)
         } else {
-            self.init(error, path: ErrorPath(from: origin, culprit: culprit), stray: stray, original: nil)
+            self.init(error, path: ErrorPath(from: origin, culprit: culprit), isStray: isStray, original: nil)
         }
     }
 
     deinit {
-        guard (original ?? self).published == 0, let path else { return }
+        guard !(original ?? self).isFlagRaised, let path else { return }
         if let original {
             original.locked { if path.length >= original.longestPath?.length ?? 0 { original.longestPath = path } }
         } else if !isCancellation, !isAbandonment {
             // An abandoned resolver has had a report of its own.
-            let path = longestPath ?? path
-            LogEvent.unhandledRejection(error, file: path.blamed.file, line: path.blamed.line).send(path.trace)
+            Witness.errorWasIgnored(error, along: longestPath ?? path)
         }
     }
 
-    /// Whether someone asked for this, so that `catch`, `recover` and `retry` skip it.
-    var isCancellation: Bool { path == nil || (stray == nil && error.isCancelled) }
+    /// Whether someone asked for this, so that `catch` and `recover` skip it.
+    var isCancellation: Bool { path == nil || (!isStray && error.isCancelled) }
 
     @usableFromInline var isAbandonment: Bool { error as? PromiseError == .abandoned }
-
-    var trace: PromiseTrace { path?.trace ?? PromiseTrace(.cancelled, frames: []) }
 
     /// Rules out a report.
     @usableFromInline
     func excuse() {
-        let original = original ?? self
-        // Reading first keeps threads from fighting over the one rejection that all cancelled boxes share.
-        if original.published == 0 { original.published = 1 }
+        (original ?? self).raiseFlag()
     }
 
     /// The error, to be shown to the user.
@@ -94,8 +80,8 @@ final class Rejection: Lockable, Error, @unchecked Sendable {  // Sound: the loc
     @usableFromInline
     func renewed(as other: (any Error)? = nil) -> Rejection {
         guard path != nil else { return self }
-        let error = other ?? error
-        return Rejection(error, path: path, stray: error is CancellationError ? stray : nil, original: nil)
+        let isSameKind = other.map { type(of: $0) == type(of: error) } ?? true
+        return Rejection(other ?? error, path: path, isStray: isStray && isSameKind, original: nil)
     }
 
     /// Whether `thrown` is a copy of the error. A handler for one type is given a copy, so only the contents can tell.
@@ -114,7 +100,7 @@ final class Rejection: Lockable, Error, @unchecked Sendable {  // Sound: the loc
     }
 
     private func copy(along other: ErrorPath?) -> Rejection {
-        other === path ? self : Rejection(error, path: other, stray: stray, original: original ?? self)
+        other === path ? self : Rejection(error, path: other, isStray: isStray, original: original ?? self)
     }
 }
 

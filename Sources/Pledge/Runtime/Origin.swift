@@ -1,6 +1,6 @@
 /// What made a box, as a trace calls it.
 @usableFromInline
-enum Verb: String, Sendable {
+package enum Verb: String, Sendable {
     case promise, never, after, firstly, branch, shielded
     case map, compactMap, decode, asVoid, then, done, get, tap, delay
     case recover, mapError, `catch`, ensure, ensureThen, finally
@@ -13,7 +13,7 @@ enum Verb: String, Sendable {
 
 /// The call in a user's code that made a box. Every box has one, so it is kept small.
 @usableFromInline
-struct Origin: @unchecked Sendable {  // Sound: a static string's text is constant, and lives for ever.
+package struct Origin: @unchecked Sendable {  // Sound: a static string's text is constant, and lives for ever.
     private static let modules: [Substring] = [
         "Pledge", "PledgeAsync", "PledgeAdapters", "PledgeSignals", "PledgeTesting", "PledgeApple", "PledgeCompat",
     ]
@@ -23,7 +23,7 @@ struct Origin: @unchecked Sendable {  // Sound: a static string's text is consta
     private(set) var verb: Verb
 
     @usableFromInline
-    init(_ verb: Verb = .promise, file: StaticString, line: UInt) {
+    package init(_ verb: Verb = .promise, file: StaticString, line: UInt) {
         text = file.hasPointerRepresentation ? file.utf8Start : nil
         lineNumber = UInt32(clamping: line)
         self.verb = verb
@@ -48,16 +48,5 @@ struct Origin: @unchecked Sendable {  // Sound: a static string's text is consta
 
     func isSamePlace(as other: Origin) -> Bool {
         text == other.text && lineNumber == other.lineNumber
-    }
-}
-
-/// The name that `named` gave a box, and the place of that call.
-final class Label: Sendable {
-    let name: String
-    let origin: Origin
-
-    init(_ name: String, at origin: Origin) {
-        self.name = name
-        self.origin = origin
     }
 }

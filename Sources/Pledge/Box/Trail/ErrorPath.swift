@@ -2,7 +2,7 @@
 ///
 /// A path never changes. A longer one points back to it, so each branch of a chain has its own.
 final class ErrorPath: Sendable {
-    private enum Stop {
+    enum Stop {
         /// The error began here. The text says what failed, if the verb does not.
         case source(String?)
         case chain
@@ -12,13 +12,13 @@ final class ErrorPath: Sendable {
     /// The most stops that a path keeps. Beyond it, each new stop takes the place of the last.
     private static var limit: Int { 24 }
 
-    private let stop: Stop
-    private let origin: Origin
+    let stop: Stop
+    let origin: Origin
     private let previous: ErrorPath?
     let length: Int
 
     /// Whether stops between `previous` and this one are left out.
-    private let followsGap: Bool
+    let followsGap: Bool
 
     private init(_ stop: Stop, at origin: Origin, after previous: ErrorPath?, followsGap: Bool) {
         self.stop = stop
@@ -61,20 +61,6 @@ final class ErrorPath: Sendable {
         return ErrorPath(stop, at: origin, after: isFull ? previous : self, followsGap: followsGap || isFull)
     }
 
-    /// Where the error began, or else the first place on its way that is in a user's code.
-    var blamed: Origin { stops.first { !$0.origin.isInLibrary }?.origin ?? origin }
-
-    var trace: PromiseTrace {
-        PromiseTrace(.rejected, frames: stops.flatMap { $0.followsGap ? [.omission, $0.frame] : [$0.frame] })
-    }
-
-    private var stops: [ErrorPath] { sequence(first: self, next: \.previous).reversed() }
-
-    private var frame: PromiseTrace.Frame {
-        switch stop {
-        case .source(let culprit): .step(at: origin, called: culprit)
-        case .chain: .chain(at: origin)
-        case .name(let label): .name(label)
-        }
-    }
+    /// The path to each stop, from the first on.
+    var stops: [ErrorPath] { sequence(first: self, next: \.previous).reversed() }
 }

@@ -44,6 +44,9 @@ package final class Limiter: Lockable, @unchecked Sendable {  // Sound: the lock
 
     var runningCount: Int { locked { counts.running } }
 
+    /// Those who are in line, in order.
+    var waiters: [Waiter] { locked { lines.flatMap { Array($0.waiters.members) } } }
+
     /// How many have been let in, and have neither started nor left.
     var unstartedCount: Int { locked { counts.unstarted } }
 

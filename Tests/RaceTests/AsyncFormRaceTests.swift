@@ -48,11 +48,15 @@ enum GatedForm: CaseIterable {
         case .retry:
             return Use(call: {
                 var attempts = 0
-                return try await withRetry(attempts: 2, backoff: .constant(.nanoseconds(1))) {
-                    attempts += 1
-                    if attempts == 2 { return try await body() }
-                    try await Promise(gate).async()
-                    // This is retried as any error is, and reads the same if a cancellation makes it the last.
+                do {
+                    return try await withRetry(attempts: 2, backoff: .constant(.nanoseconds(1))) {
+                        attempts += 1
+                        if attempts == 2 { return try await body() }
+                        try await Promise(gate).async()
+                        throw TestError()
+                    }
+                } catch is TestError where Task.isCancelled {
+                    // A cancellation has made the first attempt the last.
                     throw CancellationError()
                 }
             })

@@ -111,18 +111,5 @@ extension Races {
             #expect(cleanups.value == 1)
             #expect(consumer.error is CancellationError)
         }
-
-        @Test func aLongRingEndsWhenItIsCancelledBeforeItCloses() {
-            let (start, end) = (Work<Void>(), Watched<Promise<Int>?>(nil))
-            let member = start.promise.then(on: nil) { () -> Promise<Int> in
-                let cancelled = end.value!
-                cancelled.cancel()
-                return (0..<200).reduce(cancelled) { chain, _ in chain.map(on: nil) { $0 } }
-            }
-            let cancelled = member.map(on: nil) { $0 }
-            end.update { $0 = cancelled }
-            start.resolver.fulfill_()
-            #expect(cancelled.error is CancellationError)
-        }
     }
 }

@@ -275,6 +275,7 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     }
 
     /// The hold is taken under the box's lock, so that the seal which releases it cannot come first.
+    @inline(never)
     private func holdJob() {
         if case .inside(let job) = tie { tie = .holding(job.hold(for: origin)) }
     }

@@ -57,7 +57,7 @@ enum Drain {
         while let link = current.take() ?? siblings.popLast() {
             current = link.fire()
             // The source stays draining until its link has fired, so that a newer link cannot overtake this one.
-            if let sibling = link.takeSibling() ?? link.source.takeLinks() {
+            if let sibling = link.takeSibling() {
                 if current == nil {
                     current = sibling
                 } else {

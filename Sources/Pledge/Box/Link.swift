@@ -69,11 +69,11 @@ class Link: LineMember, @unchecked Sendable {  // Sound: the source's lock guard
         if case .detached = source.resign(self, cancelling: false) { Release.removeWay(self, to: source) }
     }
 
-    /// Takes the next of the links that the drainer has taken out of the source's list.
-    @inline(__always)
+    /// Takes the source's next link, or ends its drain if there is none. The drainer calls this once the link has fired.
+    @inline(never)
     final func takeSibling() -> Link? {
         // Sound: a handler list has nothing but links.
-        takeNext().map { unsafeDowncast($0, to: Link.self) }
+        takeNext().map { unsafeDowncast($0, to: Link.self) } ?? source.takeLinks()
     }
 
     /// Fires a link that a cancellation has detached.

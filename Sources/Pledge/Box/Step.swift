@@ -75,23 +75,24 @@ final class Step: Link, @unchecked Sendable {  // Sound: adds only constants.
         _ source: AnyBox, to target: AnyBox, trigger: Trigger, placement: consuming Placement, call: consuming AnyCall,
         body: consuming @escaping Body
     ) {
-        let job = placement.job
-        let step = Step(source, to: target, trigger: trigger, placement: placement, call: call, body: body)
-        target.begin(waitingFor: .link(step), inside: job)
+        let step = Step(
+            source, to: target, trigger: trigger, placement: consume placement, call: consume call, body: consume body)
+        target.begin(waitingFor: .link(step), inside: step.placement.job)
         step.attach()
     }
 
     @inline(__always)
     private init(
-        _ source: AnyBox, to target: AnyBox, trigger: Trigger, placement: Placement, call: AnyCall,
-        body: @escaping Body
+        _ source: AnyBox, to target: AnyBox, trigger: Trigger, placement: consuming Placement, call: consuming AnyCall,
+        body: consuming @escaping Body
     ) {
+        let keepsOrder = placement.keepsOrder
         self.trigger = trigger
         self.target = target
         self.placement = placement
         self.call = call
         self.body = body
-        super.init(source: source, keepsOrder: placement.keepsOrder)
+        super.init(source: source, keepsOrder: keepsOrder)
     }
 
     override var consumer: AnyBox? { target }
@@ -105,12 +106,13 @@ final class Step: Link, @unchecked Sendable {  // Sound: adds only constants.
     @inline(__always)
     private func run(mayHop: Bool) -> Delivery {
         let isMarked = target.isMarked
+        var rejection = source.rejection
         if isMarked {
-            source.rejection?.excuse()
+            rejection?.excuse()
+            rejection = .cancellation
         } else if source.phase == .discarded {
             return target.discard()
         }
-        let rejection = isMarked ? .cancellation : source.rejection
         if !trigger.covers(rejection, isMarked: isMarked) {
             // The body passes a value on without calling the closure.
             if let rejection { return target.reject(rejection) }

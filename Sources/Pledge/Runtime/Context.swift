@@ -13,11 +13,14 @@ package class Context: @unchecked Sendable {  // Sound: this class and its subcl
 
     fileprivate static let carried: Locked<[any Carriable]> = Locked([])
 
-    /// The job that the code is inside.
-    final let job: Job?
+    // These two of the environment's are here, where every handler can read them without a call.
 
-    init(job: Job?) {
+    final let job: Job?
+    package final let timekeeper: (any Timekeeper)?
+
+    init(job: Job?, timekeeper: (any Timekeeper)?) {
         self.job = job
+        self.timekeeper = timekeeper
     }
 
     static func beginUse() {
@@ -37,19 +40,16 @@ package class Context: @unchecked Sendable {  // Sound: this class and its subcl
     /// Runs `body` in `context`, whatever the context of the calling thread.
     @inline(__always)
     static func run<Output>(in context: Context?, _ body: () throws -> Output) rethrows -> Output {
-        try context === Environment.active ? body() : enter(context, body)
-    }
-
-    @inline(never)
-    private static func enter<Output>(_ context: Context?, _ body: () throws -> Output) rethrows -> Output {
-        if let context { try context.bind(body) } else { try Environment.bind(nil, body) }
+        if context === Environment.active { return try body() }
+        guard let context else { return try Environment.leave(body) }
+        return try context.run(body)
     }
 
     var environment: Environment? { nil }
 
-    fileprivate func bind<Output>(_ body: () throws -> Output) rethrows -> Output {
-        try Environment.bind(environment, body)
-    }
+    /// Runs `body` in this context.
+    @usableFromInline
+    package func run<Output>(_ body: () throws -> Output) rethrows -> Output { try body() }
 }
 
 /// A closure, with the context of the code that gave it.
@@ -91,12 +91,12 @@ private final class CarriedValue<Value: Sendable>: Context, @unchecked Sendable 
         self.local = local
         self.rest = rest
         value = local.get()
-        super.init(job: rest?.job)
+        super.init(job: rest?.job, timekeeper: rest?.timekeeper)
     }
 
     override var environment: Environment? { rest?.environment }
 
-    override func bind<Output>(_ body: () throws -> Output) rethrows -> Output {
+    override func run<Output>(_ body: () throws -> Output) rethrows -> Output {
         try local.withValue(value) { try Context.run(in: rest, body) }
     }
 }

@@ -3,7 +3,6 @@
 package final class Environment: Context, @unchecked Sendable {  // Sound: adds only constants.
     /// The replacement for `conf.Q`, if any. A replacement may itself be `nil`.
     package let dispatcher: (any Dispatcher)??
-    package let timekeeper: (any Timekeeper)?
     let opening: Opening?
     let load: SharedLoad?
 
@@ -25,24 +24,23 @@ package final class Environment: Context, @unchecked Sendable {  // Sound: adds 
     ) {
         let outer = Environment.active
         self.dispatcher = if let dispatcher { .some(MainQueue.canonical(dispatcher)) } else { outer?.dispatcher }
-        self.timekeeper = timekeeper ?? outer?.timekeeper
         self.opening = load == nil ? opening ?? outer?.opening : nil
         self.load = load ?? outer?.load
-        super.init(job: job ?? outer?.job)
+        super.init(job: job ?? outer?.job, timekeeper: timekeeper ?? outer?.timekeeper)
         Context.beginUse()
     }
 
     override var environment: Environment? { self }
 
-    /// Runs `body` with `environment` in the place of the active one.
-    @inline(__always)
-    static func bind<Output>(_ environment: Environment?, _ body: () throws -> Output) rethrows -> Output {
-        try storage.withValue(Slot(environment: environment), operation: body)
+    /// Runs `body` in no environment.
+    @inline(never)
+    static func leave<Output>(_ body: () throws -> Output) rethrows -> Output {
+        try storage.withValue(Slot(environment: nil), operation: body)
     }
 
     @usableFromInline
-    package func run<Output>(_ body: () throws -> Output) rethrows -> Output {
-        try Environment.bind(self, body)
+    package override func run<Output>(_ body: () throws -> Output) rethrows -> Output {
+        try Environment.storage.withValue(Slot(environment: self), operation: body)
     }
 
     package func run<Output>(

@@ -75,7 +75,7 @@ struct Placement: Sendable {
     @inline(__always)
     func joinTurn(_ work: @escaping Turn.Work) -> Bool {
         guard let dispatcher else { return false }
-        guard let clock = context?.environment?.timekeeper else { return Turn.join(on: dispatcher, work) }
+        guard let clock = context?.timekeeper else { return Turn.join(on: dispatcher, work) }
         if Turn.join(on: dispatcher, clock.counting(work)) { return true }
         clock.workDidEnd()
         return false
@@ -84,8 +84,7 @@ struct Placement: Sendable {
     /// Hands `work` to the dispatcher. It must call `arrive`. Call this only if `needsHop`.
     @inline(__always)
     func dispatch(_ work: @escaping Turn.Work) {
-        guard let context else { return dispatcher?.dispatch(work) ?? () }
-        dispatcher?.dispatch((context.environment?.timekeeper).counting(work))
+        dispatcher?.dispatch((context?.timekeeper).counting(work))
     }
 
     /// Runs `body`, which has been dispatched, and then the handlers that join its turn.
@@ -99,6 +98,8 @@ struct Placement: Sendable {
     /// Runs `body` here and now, in the handler's context.
     @inline(__always)
     func run<Output>(_ body: () throws -> Output) rethrows -> Output {
-        try Context.run(in: context, body)
+        // A thread that has just taken a block from a queue is in no context, so looking would be wasted.
+        if manner == .alone, dispatcher != nil, let context { return try context.run(body) }
+        return try Context.run(in: context, body)
     }
 }

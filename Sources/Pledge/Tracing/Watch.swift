@@ -87,6 +87,7 @@ enum Watch {
         state.withLock { $0.entries[ObjectIdentifier(box)] = nil }
     }
 
+    @inline(never)
     private static func list(_ box: any Traced) {
         state.withLock { state in
             guard state.patience < .forever else { return }

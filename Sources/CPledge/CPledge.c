@@ -13,7 +13,7 @@ void pledge_futex_wake(uint32_t *lock) { syscall(SYS_futex, lock, FUTEX_WAKE_PRI
 
 #endif
 
-uint32_t pledge_context_word, pledge_carry_word, pledge_watch_word;
+uint32_t pledge_context_word, pledge_carry_word, pledge_virtual_time_word, pledge_watch_word;
 
 int64_t pledge_nanoseconds_since_boot(void) {
     struct timespec time;

@@ -21,6 +21,7 @@
 @_exported import class Pledge.PromiseQueue
 @_exported import struct Pledge.PromiseTrace
 @_exported import class Pledge.Resolver
+@_exported import protocol Pledge.RetriableError
 @_exported import class Pledge.SingleFlight
 @_exported import protocol Pledge.Thenable
 @_exported import func Pledge.after

@@ -23,7 +23,11 @@ final class VirtualTimekeeper: TaskTimekeeper {
 
     var timerCount: Int { state.withLock { $0.timers.count } }
 
-    var taskExecutor: (any TaskExecutor)? { TaskRunner(activity) }
+    func taskExecutor(isAwaited: Bool) -> (any TaskExecutor)? {
+        let runner = TaskRunner(activity)
+        if isAwaited { RunningClosure.own?.add(runner) }
+        return runner
+    }
 
     func add(_ alarm: Alarm) {
         let hasEnded = state.withLock { state in
@@ -66,12 +70,6 @@ final class VirtualTimekeeper: TaskTimekeeper {
         on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
     ) async rethrows -> Output {
         try await RunningClosure.run(under: self, on: isolation, body)
-    }
-
-    func executorForAwaitedTask() -> any TaskExecutor {
-        let runner = TaskRunner(activity)
-        RunningClosure.own?.add(runner)
-        return runner
     }
 
     func beginAwait(_ trace: @escaping @Sendable () -> PromiseTrace, cancel: (@Sendable () -> Void)?)

@@ -79,7 +79,7 @@ extension VirtualClock {
     fileprivate func runAutomatically<Output>(
         isolation: isolated (any Actor)?, _ body: (VirtualClock) async throws -> Output
     ) async rethrows -> Output {
-        try await withTaskExecutorPreference(timekeeper.taskExecutor, isolation: isolation) {
+        try await withTaskExecutorPreference(timekeeper.taskExecutor(isAwaited: false), isolation: isolation) {
             // The preference holds from the next suspension on.
             await Task.yield()
             let driver = startDriver()

@@ -1,167 +1,242 @@
 import PledgeAsync
 
-/// A semaphore as async code writes it by hand, which a cancelled caller can leave.
-private actor Semaphore {
-    private var free: Int
-    private var waiters: [Int: CheckedContinuation<Void, any Error>] = [:]
-    private var numbers: Range<Int> = 0..<0
+/// Cache hits go round this many keys, which all fit.
+private let numbers = Array(0..<64)
+private let addresses = numbers.map { "https://example.com/photos/\($0)/thumbnail" }
 
-    init(_ width: Int) {
-        free = width
-    }
+private func ones(_ count: Int) -> [Int] { Array(repeating: 1, count: count) }
 
-    func wait() async throws {
-        try Task.checkCancellation()
-        guard free == 0 else { return free -= 1 }
-        let number = numbers.upperBound
-        numbers = numbers.lowerBound..<number + 1
-        try await withTaskCancellationHandler {
-            try await withCheckedThrowingContinuation { waiters[number] = $0 }
-        } onCancel: {
-            Task { await self.remove(number) }
-        }
-    }
-
-    func signal() {
-        while let number = numbers.popFirst() {
-            if let waiter = waiters.removeValue(forKey: number) { return waiter.resume() }
-        }
-        free += 1
-    }
-
-    private func remove(_ number: Int) {
-        waiters.removeValue(forKey: number)?.resume(throwing: CancellationError())
-    }
+private func filledCache<Key>(_ keys: [Key], _ cache: PromiseCache<Key, Int> = .init(capacity: 100)) -> PromiseCache<
+    Key, Int
+> {
+    for key in keys { cache.set(1, for: key) }
+    return cache
 }
 
-private actor Store {
-    private var values: [Int: Int] = [0: 1]
-
-    func one() -> Int { values.count }
-
-    func value(for key: Int) -> Int? { values[key] }
-}
-
-/// Calls `item` `count` times in one task, and adds up what it gives.
-private func inATask(_ count: Int, _ item: @escaping @Sendable () async throws -> Int) -> Int {
-    awaitTask {
-        var sum = 0
-        for _ in 0..<count { sum += try await item() }
-        return sum
+private func batcher() -> PromiseBatcher<Int, Int> {
+    PromiseBatcher(maxSize: 100, window: .seconds(3_600)) { keys async in
+        Dictionary(uniqueKeysWithValues: keys.map { ($0, 1) })
     }
-}
-
-private func onTheMainActor(_ count: Int, _ item: @escaping @MainActor () async throws -> Int) -> Int {
-    awaitTask { @MainActor in
-        var sum = 0
-        for _ in 0..<count { sum += try await item() }
-        return sum
-    }
-}
-
-/// Calls `item` in `count` tasks, up to 10,000 at a time, and adds up what it gives.
-private func inManyTasks(_ count: Int, _ item: @escaping @Sendable () async throws -> Int) -> Int {
-    stride(from: 0, to: count, by: 10_000).reduce(0) { sum, done in
-        sum
-            + awaitTask {
-                try await withThrowingTaskGroup(of: Int.self) { group in
-                    for _ in 0..<min(10_000, count - done) { group.addTask(operation: item) }
-                    return try await group.reduce(0, +)
-                }
-            }
-    }
-}
-
-/// Work that suspends once, so that others have to wait for its place.
-@Sendable private func yieldingOne() async -> Int {
-    await Task.yield()
-    return 1
 }
 
 /// What async code writes by hand in place of each form.
 let asyncBaselines = [
-    Workload("a call to an actor") { count in
-        let store = Store()
-        return inATask(count) { await store.one() }
-    },
-    Workload("a call to an actor from the main actor") { count in
-        let store = Store()
-        return onTheMainActor(count) { await store.one() }
-    },
-    Workload("an actor semaphore of 4") { count in
-        let semaphore = Semaphore(4)
-        return inManyTasks(count) {
-            try await semaphore.wait()
-            let value = await yieldingOne()
-            await semaphore.signal()
-            return value
+    Workload("a count under a lock, and a task-local") { count in
+        let turnstile = Turnstile(4)
+        return awaitTask {
+            var sum = 0
+            for _ in 0..<count { sum += try await turnstile.count { try await one() } }
+            return sum
         }
+    },
+    Workload("that count, on the main actor") { count in
+        let turnstile = Turnstile(4)
+        return awaitTask { @MainActor in
+            var sum = 0
+            for _ in 0..<count { sum += try await turnstile.count { try await one() } }
+            return sum
+        }
+    },
+    Workload("a line of continuations") { count in
+        let turnstile = Turnstile(4)
+        return inTasks(count, atATime: 100) { _ in await turnstile.pass(yieldingOne) }
+    },
+    Workload("a bare async call") { count in
+        awaitTask {
+            var sum = 0
+            for _ in 0..<count { sum += try await one() }
+            return sum
+        }
+    },
+    Workload("that call, on the main actor") { count in
+        awaitTask { @MainActor in
+            var sum = 0
+            for _ in 0..<count { sum += try await one() }
+            return sum
+        }
+    },
+    Workload("a group with a sleeping child") { inATask($0) { _ in try await racingASleep() } },
+    Workload("that group, on the main actor") { onTheMainActor($0) { _ in try await racingASleep() } },
+    Workload("a group with a window of 4") { count in awaitTask { try await slidingAWindow(over: ones(count)) } },
+    Workload("that window, on the main actor") { count in
+        awaitTask { @MainActor in try await slidingAWindow(over: ones(count)) }
     },
     Workload("a dictionary in an actor") { count in
-        let store = Store()
-        return inATask(count) { await store.value(for: 0) ?? 0 }
-    },
-    Workload("a group with a sleeping child") { count in
-        inATask(count) {
-            try await withThrowingTaskGroup(of: Int.self) { group in
-                group.addTask { 1 }
-                group.addTask {
-                    try await Task.sleep(nanoseconds: 10_000_000_000)
-                    throw Failure()
-                }
-                defer { group.cancelAll() }
-                return try await group.next() ?? 0
-            }
+        let store = Store(keys: numbers)
+        return awaitTask {
+            var sum = 0
+            for index in 0..<count { sum += await store.value(for: index & 63) ?? 0 }
+            return sum
         }
     },
-    Workload("a group with a window of 4") { count in
-        awaitTask {
-            try await withThrowingTaskGroup(of: (Int, Int).self) { group in
-                var outputs = [Int](repeating: 0, count: count)
-                for index in 0..<count {
-                    if index >= 4, let (done, output) = try await group.next() { outputs[done] = output }
-                    group.addTask { (index, 1) }
-                }
-                for try await (done, output) in group { outputs[done] = output }
-                return outputs.reduce(0, +)
-            }
+    Workload("that dictionary, with strings") { count in
+        let store = Store(keys: addresses)
+        return awaitTask {
+            var sum = 0
+            for index in 0..<count { sum += await store.value(for: addresses[index & 63]) ?? 0 }
+            return sum
         }
     },
+    Workload("that dictionary, from the main actor") { count in
+        let store = Store(keys: numbers)
+        return awaitTask { @MainActor in
+            var sum = 0
+            for index in 0..<count { sum += await store.value(for: index & 63) ?? 0 }
+            return sum
+        }
+    },
+    Workload("an actor with a stored Task") { count in
+        let store = Store<Int>()
+        return inATask(count) { try await store.value(for: $0) { 1 } }
+    },
+    Workload("that Task, with strings") { count in
+        let store = Store<String>()
+        return inATask(count) { try await store.value(for: "photos/\($0)/thumbnail") { 1 } }
+    },
+    Workload("that Task, from the main actor") { count in
+        let store = Store<Int>()
+        return onTheMainActor(count) { try await store.value(for: $0) { @MainActor in 1 } }
+    },
+    Workload("a task that yields once") { inTasks($0, atATime: 100) { _ in await yieldingOne() } },
 ]
 
 let asyncWorkloads = [
-    Workload("perform with a free place", against: "a call to an actor") { count in
+    Workload("async: perform with a free place", against: "a count under a lock, and a task-local") { count in
         let queue = PromiseQueue(concurrently: 4)
-        return inATask(count) { try await queue.perform { 1 } }
+        return awaitTask {
+            var sum = 0
+            for _ in 0..<count { sum += try await queue.perform { try await one() } }
+            return sum
+        }
     },
-    Workload("perform on the main actor", against: "a call to an actor from the main actor") { count in
+    Workload("async: perform on the main actor", against: "that count, on the main actor") { count in
         let queue = PromiseQueue(concurrently: 4)
-        return onTheMainActor(count) { try await queue.perform { 1 } }
+        return awaitTask { @MainActor in
+            var sum = 0
+            for _ in 0..<count { sum += try await queue.perform { try await one() } }
+            return sum
+        }
     },
-    Workload("tasks through a queue of 4", against: "an actor semaphore of 4", isSteady: false) { count in
+    Workload("async: 100 tasks through a width of 4", against: "a line of continuations", isSteady: false) { count in
         let queue = PromiseQueue(concurrently: 4)
-        return inManyTasks(count) { try await queue.perform(yieldingOne) }
+        return inTasks(count, atATime: 100) { _ in try await queue.perform { await yieldingOne() } }
     },
-    Workload("a cache hit through value(for:)", against: "a dictionary in an actor") { count in
-        let cache = PromiseCache<Int, Int>(lifetime: .seconds(3_600))
-        cache.set(1, for: 0)
-        return inATask(count) { try await cache.value(for: 0) { 0 } }
+    Workload("async: withRetry whose first attempt works", against: "a bare async call") { count in
+        awaitTask {
+            var sum = 0
+            for _ in 0..<count { sum += try await withRetry(attempts: 3) { try await one() } }
+            return sum
+        }
     },
-    Workload("withTimeout on work that ends first", against: "a group with a sleeping child", isSteady: false) {
+    Workload("async: withRetry with a backoff", against: "a bare async call") { count in
+        awaitTask {
+            var sum = 0
+            for _ in 0..<count {
+                sum += try await withRetry(attempts: 3, backoff: .exponential(.seconds(1))) { try await one() }
+            }
+            return sum
+        }
+    },
+    Workload("async: withRetry on the main actor", against: "that call, on the main actor") { count in
+        awaitTask { @MainActor in
+            var sum = 0
+            for _ in 0..<count { sum += try await withRetry(attempts: 3) { try await one() } }
+            return sum
+        }
+    },
+    Workload("async: withTimeout on work that ends first", against: "a group with a sleeping child", isSteady: false) {
+        inATask($0) { _ in try await withTimeout(.seconds(10)) { try await one() } }
+    },
+    Workload("async: withTimeout on the main actor", against: "that group, on the main actor", isSteady: false) {
+        onTheMainActor($0) { _ in try await withTimeout(.seconds(10)) { try await one() } }
+    },
+    Workload("async: map(concurrently: 4) over an array", against: "a group with a window of 4", isSteady: false) {
         count in
-        inATask(count) { try await withTimeout(.seconds(10)) { 1 } }
+        awaitTask { try await ones(count).map(concurrently: 4) { $0 }.reduce(0, +) }
     },
-    Workload("map(concurrently: 4)", against: "a group with a window of 4", isSteady: false) { count in
-        awaitTask { try await (0..<count).map(concurrently: 4) { _ in 1 }.reduce(0, +) }
+    Workload("async: map over a lazy sequence", against: "a group with a window of 4", isSteady: false) { count in
+        awaitTask { try await (0..<count).lazy.map { _ in 1 }.map(concurrently: 4) { $0 }.reduce(0, +) }
+    },
+    Workload("async: map on the main actor", against: "that window, on the main actor", isSteady: false) { count in
+        awaitTask { @MainActor in try await ones(count).map(concurrently: 4) { $0 }.reduce(0, +) }
+    },
+    Workload("async: a hit, in a cache with a capacity", against: "a dictionary in an actor") { count in
+        let cache = filledCache(numbers)
+        return awaitTask {
+            var sum = 0
+            for index in 0..<count { sum += try await cache.value(for: index & 63) { 0 } }
+            return sum
+        }
+    },
+    Workload("async: a hit, with a lifetime too", against: "a dictionary in an actor") { count in
+        let cache = filledCache(numbers, PromiseCache(lifetime: .seconds(3_600), capacity: 100))
+        return awaitTask {
+            var sum = 0
+            for index in 0..<count { sum += try await cache.value(for: index & 63) { 0 } }
+            return sum
+        }
+    },
+    Workload("async: a hit, with strings", against: "that dictionary, with strings") { count in
+        let cache = filledCache(addresses)
+        return awaitTask {
+            var sum = 0
+            for index in 0..<count { sum += try await cache.value(for: addresses[index & 63]) { 0 } }
+            return sum
+        }
+    },
+    Workload("async: a hit on the main actor", against: "that dictionary, from the main actor") { count in
+        let cache = filledCache(numbers)
+        return awaitTask { @MainActor in
+            var sum = 0
+            for index in 0..<count { sum += try await cache.value(for: index & 63) { 0 } }
+            return sum
+        }
+    },
+    Workload("async: a miss", against: "an actor with a stored Task", isSteady: false) { count in
+        let cache = PromiseCache<Int, Int>(capacity: 100)
+        return inATask(count) { try await cache.value(for: $0) { 1 } }
+    },
+    Workload("async: a miss, with strings", against: "that Task, with strings", isSteady: false) { count in
+        let cache = PromiseCache<String, Int>(capacity: 100)
+        return inATask(count) { try await cache.value(for: "photos/\($0)/thumbnail") { 1 } }
+    },
+    Workload("async: a miss on the main actor", against: "that Task, from the main actor", isSteady: false) { count in
+        let cache = PromiseCache<Int, Int>(capacity: 100)
+        return onTheMainActor(count) { try await cache.value(for: $0) { 1 } }
+    },
+    Workload("async: a batched key, from a task of its own", against: "a task that yields once", isSteady: false) {
+        count in
+        let batcher = batcher()
+        return inTasks(count, atATime: 100) { try await batcher.value(for: $0) }
     },
 ]
 
-/// Memory stays flat over the first, and the time for each task over the second.
+/// Starts `count` tasks, lets them go on once all are waiting, and adds up what they give.
+private func waitingTogether(
+    _ count: Int, _ item: @escaping @Sendable (_ index: Int, _ gate: Turnstile) async throws -> Int,
+    release: @escaping @Sendable () -> Void = {}
+) -> Int {
+    awaitTask { @MainActor in
+        let gate = Turnstile(1)
+        var tasks: [Task<Int, any Error>] = []
+        _ = await gate.pass { @MainActor in
+            tasks = (0..<count).map { index in Task { try await item(index, gate) } }
+            try? await Task.sleep(for: .microseconds(count * 10))
+            return 0
+        }
+        release()
+        var sum = 0
+        for task in tasks { sum += try await task.value }
+        return sum
+    }
+}
+
+/// Memory stays flat over the first two. The others wait all at once, and each form follows what is written by hand for it.
 let asyncMemoryWorkloads = [
     Workload("calls through every async form") { count in
         let (queue, latest) = (PromiseQueue(concurrently: 1), LatestFlight())
         let flight = SingleFlight<Int, Int>()
-        return inATask(count) {
+        return inATask(count) { _ in
             try await latest.perform {
                 try await withRetry(attempts: 2) {
                     try await queue.perform {
@@ -170,6 +245,29 @@ let asyncMemoryWorkloads = [
                 }
             }
         }
+    },
+    Workload("jobs that each enqueue the next") { count in
+        let queue = PromiseQueue(concurrently: 2)
+        @Sendable func enqueue(_ number: Int, _ finish: @escaping @Sendable (Int) -> Void) {
+            _ = queue.run(on: serialQueue) {
+                Promise.value(number == count ? finish(number) : enqueue(number + 1, finish))
+            }
+        }
+        return awaitResult { enqueue(1, $0) }
+    },
+    Workload("tasks that wait in a line of continuations") { waitingTogether($0) { await $1.pass { 1 } } },
+    Workload("tasks that wait in a queue") { count in
+        let queue = PromiseQueue(concurrently: 1)
+        queue.pause()
+        return waitingTogether(count, { _, _ in try await queue.perform { 1 } }, release: queue.resume)
+    },
+    Workload("keys under way in an actor with stored Tasks") { count in
+        let store = Store<Int>()
+        return waitingTogether(count) { index, gate in try await store.value(for: index) { await gate.pass { 1 } } }
+    },
+    Workload("keys under way in a SingleFlight") { count in
+        let flight = SingleFlight<Int, Int>()
+        return waitingTogether(count) { index, gate in try await flight.value(for: index) { await gate.pass { 1 } } }
     },
     Workload("waiting tasks, cancelled") { count in
         let queue = PromiseQueue(concurrently: 1)

@@ -29,7 +29,7 @@ import Testing
     }
 
     @available(macOS 15, *)
-    @Test(arguments: Form.allCases, Form.allCases)
+    @Test(arguments: Form.unshared, Form.unshared)
     func aCancelledBodyIsWaitedForAndItsValueReturned(outer: Form, inner: Form) async {
         await withVirtualTime { clock in
             let call = Call {

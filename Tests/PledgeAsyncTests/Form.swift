@@ -5,6 +5,9 @@ import TestSupport
 enum Form: CaseIterable {
     case queue, latest, flight, cache, retry, timeout, map, resource
 
+    /// Those whose body belongs to its caller alone.
+    static let unshared = allCases.filter { $0 != .flight && $0 != .cache }
+
     /// Each call has an object of its own, which nothing else holds.
     func run<Value: Sendable>(_ body: @escaping @Sendable () async throws -> Value) async throws -> Value {
         switch self {

@@ -64,6 +64,37 @@ import Testing
         #expect(call.endedInCancellation && reads.count == 0)
     }
 
+    /// The clock's executor is serial, so the failure comes before any other closure could begin.
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func noClosureBeginsAfterOneHasThrown(isLazy: Bool) async {
+        await withVirtualTime(advancing: .automatically) { _ in
+            let starts = Recorder<Int>()
+            @Sendable func fail(_ number: Int) throws {
+                starts.record(number)
+                throw TestError(number)
+            }
+            await #expect(throws: TestError(0)) {
+                try await isLazy
+                    ? (0..<99).lazy.map { $0 }.map(concurrently: 16, fail) : (0..<Int.max).map(concurrently: 16, fail)
+            }
+            #expect(starts.elements == [0])
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aWorkerWhoseClosureNeverSuspendsLetsOtherTasksRun() async {
+        await withVirtualTime(advancing: .automatically) { _ in
+            let others = Recorder<Void>()
+            // On the clock's serial executor, only a yield lets the other task run.
+            await #expect(throws: TestError()) {
+                try await (0..<Int.max).map(concurrently: 1) { number in
+                    if number == 0 { Task(executorPreference: conf.taskExecutor) { others.record(()) } }
+                    if others.count > 0 || number > 5_000_000 { throw TestError(others.count > 0 ? 0 : 1) }
+                }
+            }
+        }
+    }
+
     @Test(arguments: [1, 7, Int.max]) func anyLimitAndAnyLengthGiveWhatMapGives(limit: Int) async throws {
         for count in [0, 1, 7, 500] {
             let results = try await (0..<count).map(concurrently: limit) { $0 % 2 == 0 ? $0 : nil }

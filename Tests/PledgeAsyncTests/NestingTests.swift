@@ -66,7 +66,7 @@ import Testing
     @Test func theNextAttemptWaitsOnlyForTheOutcome() async {
         await withVirtualTime(advancing: .automatically) { clock in
             await #expect(throws: PromiseError.timedOut) {
-                try await withRetry(attempts: 3) {
+                try await withRetry(attempts: 3, backoff: .atOnce) {
                     try await slowToStop(60, noting: Recorder()).timeout(.seconds(1)).async()
                 }
             }
@@ -81,7 +81,9 @@ import Testing
             let queue = PromiseQueue(concurrently: 1)
             queue.pause()
             await #expect(throws: PromiseError.timedOut) {
-                try await withRetry(attempts: 2) { try await withTimeout(.seconds(1)) { try await queue.perform {} } }
+                try await withRetry(attempts: 2, backoff: .atOnce) {
+                    try await withTimeout(.seconds(1)) { try await queue.perform {} }
+                }
             }
             #expect(queue.waitingCount == 0 && queue.runningCount == 0 && clock.elapsed == .seconds(2))
         }

@@ -42,7 +42,9 @@ private func lend(
             let closed = Recorder<String>()
             try await lend(withPromises: withPromises, noting: closed) {
                 try await after(.seconds(1)).then {
-                    retry(attempts: 3) { PromiseQueue(concurrently: 1).run { Promise { try await connectLate() } } }
+                    retry(attempts: 3, backoff: .atOnce) {
+                        PromiseQueue(concurrently: 1).run { Promise { try await connectLate() } }
+                    }
                 }.async()
             }
             #expect(closed.elements == ["late connection"])

@@ -93,7 +93,7 @@ import Testing
             first.cancel()
             let second = Call { try await cache.value(for: 0) { 2 } }
             await clock.advance(by: .seconds(5))
-            #expect(first.value == 1 && second.value == 2 && cache.peek(0) == 2)
+            #expect(first.endedInCancellation && second.value == 2 && cache.peek(0) == 2)
         }
     }
 
@@ -109,6 +109,47 @@ import Testing
             let value = try await cache.value(for: 0) { 2 }
             #expect(value == 2 && clock.elapsed == .seconds(10))
         }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [Form.flight, .cache]) func theLastCallerLeavesAtOnceAndItsJobWaitsForTheLoad(form: Form)
+        async throws
+    {
+        try await withVirtualTime(advancing: .automatically) { clock in
+            let queue = PromiseQueue(concurrently: 1)
+            await #expect(throws: PromiseError.timedOut) {
+                try await queue.perform {
+                    try await withTimeout(.seconds(1)) { try await form.run { await linger(5) } }
+                }
+            }
+            #expect(clock.elapsed == .seconds(1))
+            let start = try await queue.perform { conf.now }
+            #expect(start == 5)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func aLoadRisesToThePriorityOfItsMostUrgentCaller(isBatch: Bool) async {
+        let seen = Recorder<TaskPriority>()
+        let joined = Recorder<Void>()
+        // The load polls, as nothing tells a task that it has been raised. If it never is, the test runs out of time.
+        @Sendable func load() async -> Int {
+            seen.record(Task.currentPriority)
+            while Task.currentPriority < .high, !Task.isCancelled { await Task.yield() }
+            return 1
+        }
+        let flight = SingleFlight<Int, Int>()
+        let batcher = PromiseBatcher<Int, Int>(maxSize: 2, window: .seconds(3_600)) { _ in await [0: load(), 1: 1] }
+        let first = Call(priority: .background) {
+            let promise = isBatch ? batcher.run(0) : nil
+            joined.record(())
+            if let promise { return try await promise.async() }
+            return try await flight.value(for: 0) { await load() }
+        }
+        if isBatch { await joined.elements(awaiting: 1) } else { await seen.elements(awaiting: 1) }
+        let second = Call(priority: .high) { try await isBatch ? batcher.value(for: 1) : flight.value(for: 0) { 2 } }
+        #expect(await [first.ended().value, second.ended().value] == [1, 1])
+        #expect(isBatch || seen.elements == [.background])
     }
 
     @Test func bothFormsShareTheKeptValuesEvenNil() async throws {

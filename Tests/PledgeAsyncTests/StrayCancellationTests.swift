@@ -15,8 +15,8 @@ import Testing
             throw error
         }
         let thrown = await #expect(throws: (any Error).self) {
-            if isAsync { return try await withRetry(attempts: 3) { try await attempt() } }
-            return try await retry(attempts: 3, on: nil) { Promise(operation: attempt) }.async()
+            if isAsync { return try await withRetry(attempts: 3, backoff: .atOnce) { try await attempt() } }
+            return try await retry(attempts: 3, backoff: .atOnce, on: nil) { Promise(operation: attempt) }.async()
         }
         #expect(starts.count == 1 && thrown?.isCancelled == true)
     }
@@ -24,7 +24,7 @@ import Testing
     @Test(arguments: errors) func itReachesCatch(error: any Error) async {
         let work: [Promise<Void>] = [
             Promise(operation: { throw error }), Promise().asyncMap { throw error }, Promise(Task { throw error }),
-            retry(attempts: 2) { Promise(operation: { throw error }) }.timeout(.seconds(3_600)),
+            retry(attempts: 2, backoff: .atOnce) { Promise(operation: { throw error }) }.timeout(.seconds(3_600)),
         ]
         let caught = Recorder<Bool>()
         for promise in work { await promise.catch { caught.record($0.isCancelled) }.async() }

@@ -18,9 +18,9 @@ private func useResource(noting events: Recorder<String>, failingIn failing: Str
 @Suite(.strict, .timeLimit(.minutes(5))) struct WithResourceTests {
     @available(macOS 15, *)
     @Test(arguments: [
-        (1, ["open", "close"]), (3, ["open", "cancelled use", "close"]), (5, ["open", "use", "close"]),
+        (1, ["cancelled open", "close"]), (3, ["open", "cancelled use", "close"]), (5, ["open", "use", "close"]),
     ])
-    func aCancellationNeverReachesOpenOrClose(second: Int, expected: [String]) async {
+    func aCancellationReachesOpenAndTheUseButNeverClose(second: Int, expected: [String]) async {
         await withVirtualTime { clock in
             let events = Recorder<String>()
             let call = Call { try await useResource(noting: events) }
@@ -52,7 +52,82 @@ private func useResource(noting events: Recorder<String>, failingIn failing: Str
             await #expect(throws: PromiseError.timedOut) {
                 try await withTimeout(.seconds(1)) { try await useResource(noting: events) }
             }
-            #expect(events.elements == ["open", "close"] && clock.elapsed == .seconds(4))
+            #expect(events.elements == ["cancelled open", "close"] && clock.elapsed == .seconds(4))
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aTimeoutEndsAnOpeningThatHeedsCancellation() async {
+        await withVirtualTime(advancing: .automatically) { clock in
+            await #expect(throws: PromiseError.timedOut) {
+                try await withTimeout(.milliseconds(200)) {
+                    try await withResource(open: { try await clock.sleep(for: .seconds(5)) }, close: { Issue.record() })
+                    {}
+                }
+            }
+            #expect(clock.elapsed == .milliseconds(200))
+        }
+    }
+
+    /// The first of two steps is under way at the cancellation, and the second begins after it.
+    @available(macOS 15, *)
+    @Test(arguments: [false, true]) func aPromiseOrATimeoutInsideOpenStillGivesItsResource(hasTimeout: Bool) async {
+        await withVirtualTime(advancing: .automatically) { clock in
+            let closed = Recorder<String>()
+            func step() async throws {
+                if hasTimeout {
+                    try await withTimeout(.seconds(9)) { try await clock.sleep(for: .seconds(2)) }
+                } else {
+                    try await rest(2)
+                }
+            }
+            await #expect(throws: PromiseError.timedOut) {
+                try await withTimeout(.seconds(1)) {
+                    try await withResource {
+                        try await step()
+                        try await step()
+                        return "connection"
+                    } close: {
+                        closed.record($0)
+                    } _: { _ in
+                        Issue.record("The use began.")
+                    }
+                }
+            }
+            #expect(closed.elements == ["connection"] && clock.elapsed == .seconds(4))
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func anAwaitInsideOpenHeedsACancellationOfOpensOwn() async throws {
+        try await withVirtualTime(advancing: .automatically) { clock in
+            try await withResource {
+                _ = try? await [1, 60].map(concurrently: 2) {
+                    try await rest($0)
+                    throw TestError()
+                }
+            } close: {
+            } _: {
+            }
+            #expect(clock.elapsed == .seconds(1))
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test func aRetryInsideCloseIgnoresTheDeadlineAround() async {
+        await withVirtualTime(advancing: .automatically) { _ in
+            let attempts = Recorder<Void>()
+            try? await withTimeout(.seconds(1)) {
+                try await withResource {
+                } close: {
+                    try? await withRetry(attempts: 2, backoff: .constant(.seconds(5))) {
+                        attempts.record(())
+                        throw TestError()
+                    }
+                } _: {
+                }
+            }
+            #expect(attempts.count == 2)
         }
     }
 

@@ -21,7 +21,7 @@ import Testing
     @Test func anErrorThatTheFilterRefusesIsThrownAtOnce() async {
         var attempts = 0
         await #expect(throws: TestError(2)) {
-            try await withRetry(attempts: 5, if: { $0 as? TestError == TestError(1) }) {
+            try await withRetry(attempts: 5, backoff: .atOnce, if: { $0 as? TestError == TestError(1) }) {
                 attempts += 1
                 throw TestError(attempts)
             }
@@ -42,7 +42,7 @@ import Testing
     @Test func noCancellationIsRetried() async {
         func attempts(of body: () async throws -> Void) async -> Int {
             var count = 0
-            try? await withRetry(attempts: 3) {
+            try? await withRetry(attempts: 3, backoff: .atOnce) {
                 count += 1
                 try await body()
             }
@@ -64,7 +64,7 @@ import Testing
             let flight = LatestFlight()
             let attempts = Recorder<Void>()
             let search: @Sendable () async throws -> Void = {
-                try await withRetry(attempts: 3) {
+                try await withRetry(attempts: 3, backoff: .atOnce) {
                     attempts.record(())
                     try await between.run { try await flight.perform { try await rest(5) } }
                 }
@@ -82,7 +82,9 @@ import Testing
         await withVirtualTime { clock in
             let flight = SingleFlight<Int, Void>()
             let call = Call {
-                try await withRetry(attempts: 3) { try await flight.value(for: 0) { try await rest(5) } }
+                try await withRetry(attempts: 3, backoff: .atOnce) {
+                    try await flight.value(for: 0) { try await rest(5) }
+                }
             }
             await clock.advance(by: .zero)
             flight.cancel(0)

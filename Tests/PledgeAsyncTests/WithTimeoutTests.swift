@@ -147,8 +147,6 @@ private final class BareClock: Timekeeper {
     let alarm = Locked<Alarm?>(nil)
 
     var now: Interval { .zero }
-    var taskExecutor: (any TaskExecutor)? { nil }
-
     func add(_ alarm: Alarm) { _ = self.alarm.replace(with: alarm) }
     func remove(_ alarm: Alarm) { _ = self.alarm.replace(with: nil) }
     func randomFraction() -> Double { 0 }

@@ -108,7 +108,7 @@ import Testing
     @available(*, deprecated)
     @Test func aReportNamesTheCallerOfAQualifiedFunction() {
         let reports = Reports.during { _ = PromiseKit.race([Promise<Int>]()) }
-        guard case .unhandledRejection(_, let file, _)? = reports.first else {
+        guard case .unhandledRejection(_, let file, _)? = reports.last else {
             return #expect(Bool(false), "\(reports)")
         }
         #expect(file == #fileID)

@@ -122,8 +122,8 @@ extension Races {
                     let ending = try endings.only()
                     let steps = steps.value
                     try require(steps, isAmong: ["called"], ["called", "started"], ["called", "started", "returned"])
-                    // A batch belongs to no one caller, so one who has left gets nothing from it.
-                    if form != .batcher || ending != .cancelled {
+                    // Shared work belongs to no one caller, so one who has left gets nothing from it.
+                    if ![.flight, .cache, .batcher].contains(form) || ending != .cancelled {
                         try require(ending, isAmong: steps.count == 3 ? .value(1) : .cancelled)
                     }
                     try use.requireTidy()

@@ -52,7 +52,7 @@ extension Races {
         @Test func noAttemptStartsAfterARetryIsCancelled() {
             let (first, calls) = (Work<Int>(), Watched(0))
             let handle = Watched<Promise<Int>?>(nil)
-            let retrying = retry(attempts: 1_000, on: nil) { () -> Promise<Int> in
+            let retrying = retry(attempts: 1_000, backoff: .atOnce, on: nil) { () -> Promise<Int> in
                 let call = calls.update { calls in
                     calls += 1
                     return calls
@@ -73,7 +73,7 @@ extension Races {
                 handle.value?.cancel()
                 return true
             }
-            let retrying = retry(attempts: 2, if: shouldRetry, on: nil) { () -> Promise<Int> in
+            let retrying = retry(attempts: 2, backoff: .atOnce, if: shouldRetry, on: nil) { () -> Promise<Int> in
                 calls.update { $0 += 1 }
                 return first.promise
             }

@@ -41,7 +41,7 @@ enum Shape: CaseIterable {
         case .race: return Pledge.race([work, work.branch()], losers: .cancel)
         case .timeout: return work.timeout(.seconds(3600))
         case .limit: return Pledge.when(fulfilled: 0..<2, concurrently: 1, on: nil) { _ in work }.map(on: nil) { $0[0] }
-        case .retry: return Pledge.retry(attempts: 2, on: nil) { work }
+        case .retry: return Pledge.retry(attempts: 2, backoff: .atOnce, on: nil) { work }
         case .singleFlight: return SingleFlight<Int, Token>().run(0) { work }
         }
     }

@@ -48,3 +48,14 @@ package final class Recorder<Element: Sendable>: Sendable {
         return elements
     }
 }
+
+/// An error that says whether and when to try again.
+package struct ServerError: RetriableError, Hashable {
+    package let isRetriable: Bool
+    package let retryAfter: Double?
+
+    package init(isRetriable: Bool = true, retryAfter: Double? = nil) {
+        self.isRetriable = isRetriable
+        self.retryAfter = retryAfter
+    }
+}

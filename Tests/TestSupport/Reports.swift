@@ -12,6 +12,8 @@ package enum Reports {
     private static let installation: Void = {
         conf.logHandler = { event in
             let isCollected = collection?.withLock { $0?.append(event) != nil } ?? false
+            // This one comes with a `badInput`, which its test sees.
+            if case .badArgument = event { return }
             if !isCollected { Issue.record("Unexpected report: \(event.description)") }
         }
     }()
@@ -44,7 +46,8 @@ package enum Reports {
 extension LogEvent {
     /// A report's case, without its payload.
     package enum Kind: Sendable {
-        case unhandledRejection, abandonedResolver, lateConsumer, cancelledWithoutHook, other
+        case unhandledRejection, abandonedResolver, lateConsumer, cancelledWithoutHook, refreshFailed, badArgument,
+            other
     }
 
     package var kind: Kind {
@@ -53,6 +56,8 @@ extension LogEvent {
         case .abandonedResolver: .abandonedResolver
         case .lateConsumer: .lateConsumer
         case .cancelledWithoutHook: .cancelledWithoutHook
+        case .refreshFailed: .refreshFailed
+        case .badArgument: .badArgument
         default: .other
         }
     }

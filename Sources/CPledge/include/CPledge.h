@@ -45,9 +45,10 @@ static inline void pledge_store_releasing(uint32_t *_Nonnull word, uint32_t valu
 }
 
 /// Words that every link reads. One of Swift's would check each time whether it has been initialized.
-extern uint32_t pledge_context_word, pledge_carry_word, pledge_watch_word;
+extern uint32_t pledge_context_word, pledge_carry_word, pledge_virtual_time_word, pledge_watch_word;
 static inline uint32_t *_Nonnull pledge_context_flag(void) { return &pledge_context_word; }
 static inline uint32_t *_Nonnull pledge_carry_flag(void) { return &pledge_carry_word; }
+static inline uint32_t *_Nonnull pledge_virtual_time_flag(void) { return &pledge_virtual_time_word; }
 static inline uint32_t *_Nonnull pledge_watch_flag(void) { return &pledge_watch_word; }
 
 /// The time since the system started, including any that it has slept.

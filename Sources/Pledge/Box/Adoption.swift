@@ -5,10 +5,10 @@ final class Adoption: Link, @unchecked Sendable {  // Sound: adds only constants
     /// For traces: the boxes that were dropped from between the two.
     let shortcut: Shortcut
 
-    fileprivate init(of inner: AnyBox, by target: AnyBox, claims: Bool = true, shortcut: Shortcut = Shortcut()) {
+    fileprivate init(of inner: AnyBox, by target: AnyBox, shortcut: Shortcut = Shortcut()) {
         self.target = target
         self.shortcut = shortcut
-        super.init(source: inner, claims: claims, keepsOrder: false)
+        super.init(source: inner, keepsOrder: false)
     }
 
     override var consumer: AnyBox? { target }
@@ -20,9 +20,9 @@ final class Adoption: Link, @unchecked Sendable {  // Sound: adds only constants
 
 // In each of these, `inner` is a box of the same type, whose promise the caller keeps alive meanwhile.
 extension AnyBox {
-    /// Seals this box with the outcome of `inner`, when the link between them fires.
+    /// Seals this box with the outcome of `inner`, which is sealed or has been left.
     @inline(__always)
-    fileprivate final func settle(as inner: AnyBox, through shortcut: Shortcut) -> Delivery {
+    final func settle(as inner: AnyBox, through shortcut: Shortcut = Shortcut()) -> Delivery {
         if inner.isFulfilled { return fulfill(withValueOf: inner) }
         // It has no outcome if it was discarded, or if a cancellation has detached the link. Then this box is marked, and
         // any seal makes it cancelled.
@@ -30,10 +30,10 @@ extension AnyBox {
         return reject(rejection.entering(origin, through: shortcut))
     }
 
-    /// Makes a new box settle as `inner` does. Unless it `claims`, it neither keeps `inner` going nor cancels it.
+    /// Makes a new box settle as `inner` does.
     @usableFromInline
-    final func begin(following inner: AnyBox, claims: Bool = true) {
-        let link = Adoption(of: inner, by: self, claims: claims)
+    final func begin(following inner: AnyBox) {
+        let link = Adoption(of: inner, by: self)
         begin(waitingFor: .link(link))
         link.attach()
     }
@@ -73,10 +73,19 @@ extension AnyBox {
         var box = self
         for _ in 0..<limit {
             if box === other { return true }
-            guard case .link(let link) = box.upstream, !box.isMarked || link.source.isAwaited(by: link) else { break }
-            box = link.source
+            guard let source = box.plainSource else { break }
+            box = source
         }
         return false
+    }
+
+    /// The one box that must settle before this one can.
+    private var plainSource: AnyBox? {
+        switch upstream {
+        case .link(let link): !isMarked || link.source.isAwaited(by: link) ? link.source : nil
+        case .producer(let producer): isMarked ? nil : producer.relayed
+        default: nil
+        }
     }
 
     private var ringRefusal: Rejection { Rejection(PromiseError.returnedSelf, at: origin) }

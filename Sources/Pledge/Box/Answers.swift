@@ -1,4 +1,4 @@
-// A transition of a box runs nothing. It answers with one of these, which tells the caller what to do.
+// A transition of a box fires no link. It answers with one of these, which tells the caller what to do.
 
 /// The first link of a box that has just been sealed, if it has any. Whoever gets one must hand it on to `Drain`.
 @usableFromInline

@@ -53,7 +53,7 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     /// The thread that is firing the links of the sealed box, or zero. New links queue up for it.
     private var drainer: UInt16 = 0
     private var sharesTurns: Bool = true
-    @usableFromInline final let origin: Origin
+    @usableFromInline package final let origin: Origin
 
     @usableFromInline
     init(origin: Origin) {
@@ -102,10 +102,7 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
 
     /// The box's one link, if nothing else can observe the box and dropping the box would lose no shield.
     final var onlyConsumer: Link? {
-        locked {
-            guard phase == .open, !interest.hasPromise, !usesList, interest.shield != .always else { return nil }
-            return slot?.standing == .watching ? nil : slot
-        }
+        locked { phase == .open && !interest.hasPromise && !usesList && interest.shield != .always ? slot : nil }
     }
 
     // MARK: Setting up
@@ -198,7 +195,7 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     /// `link` gives up its claim. It stays if the box is marked or sealed, so that cleanup runs from the top down.
     final func resign(_ link: Link, cancelling: Bool) -> Departure {
         let departure = locked { () -> Departure in
-            guard !isSealed, link.standing == .claiming else { return link.standing == .watching ? .detached : .stays }
+            guard !isSealed, link.standing == .claiming else { return .stays }
             link.standing = .waiting
             if isMarked {
                 interest.removeClaim()
@@ -384,9 +381,10 @@ package class AnyBox: Lockable, @unchecked Sendable {  // Sound: see the guards 
     }
 
     /// What waits for the end of a job goes on behind the box's links, so that those hear first that the work has stopped.
+    /// If there are none, it runs now.
     @inline(never)
     private func release(_ hold: Job.Hold) {
-        for ending in hold.releaseAndTakeEndings() { observe(claims: false, ending) }
+        for callback in hold.releaseAndTakeCallbacks() { observe(claims: false, callback) }
     }
 
     /// Seals the box with the value of `other`, a box of the same type. A box of no type keeps none.

@@ -98,9 +98,9 @@ package struct Cancellation {
         case .work:
             // Another thread is about to seal the box, or to have it adopt another, which catches up.
             break
-        case .cleanup:
+        case .cleanup(let link):
             // The box is sealed when its cleanup is over.
-            break
+            met.append(link)
         case .join(let join):
             close(join)
             endings.append(.call(join.endCancelled))
@@ -112,6 +112,7 @@ package struct Cancellation {
             endings.append(.cancel(box, producer))
             if !producer.hasHooks { noteMissingHook(of: box, doing: producer.activity) }
             if let group = producer.group { enter(group) }
+            if producer.leave?() == true, let relayed = producer.relayed { branches.append(.box(relayed)) }
         case .bareResolver:
             endings.append(.cancel(box, nil))
             noteMissingHook(of: box, doing: Activity())

@@ -3,7 +3,7 @@
 enum Shield {
     case none
 
-    /// A guarantee's: nothing marks it while the program has it in hand, or if its work cannot be stopped.
+    /// A guarantee's: nothing marks it while it is *in hand*, as long as its object lives, or if its work cannot be stopped.
     case whileInHand
 
     /// That of `shielded()`.

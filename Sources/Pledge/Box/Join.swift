@@ -4,7 +4,8 @@
 /// seals the target. It is *closed* by whoever takes the inputs that are still pending, its *losers*: that thread, or a
 /// walk that has marked the target.
 ///
-/// The target is sealed before its losers are cancelled. So that its job does not end in between, the join holds that.
+/// The decider seals the target, cancels the losers, and then fires the target's links. Another thread may see the seal
+/// first and finish the job, so the join holds that job until the losers do.
 @usableFromInline
 final class Join: Lockable, @unchecked Sendable {  // Sound: the lock guards the variables.
     /// Is told of each input that has an outcome, with its number, and says whether that decides the join.

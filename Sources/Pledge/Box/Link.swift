@@ -7,11 +7,8 @@ class Link: LineMember, @unchecked Sendable {  // Sound: the source's lock guard
         /// It keeps its source from being cancelled by others' leaving.
         case claiming
 
-        /// It has given up its claim, and waits for a source that is cancelled or sealed.
+        /// It waits for its source, but has no say.
         case waiting
-
-        /// It has never had a claim, and may leave at any time.
-        case watching
 
         /// It has left, and its source carries on.
         case detached
@@ -36,7 +33,7 @@ class Link: LineMember, @unchecked Sendable {  // Sound: the source's lock guard
         self.source = source
         self.isWay = isWay
         self.keepsOrder = keepsOrder
-        standing = claims ? .claiming : .watching
+        standing = claims ? .claiming : .waiting
     }
 
     /// The box that this link feeds, if any.

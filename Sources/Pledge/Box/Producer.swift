@@ -9,11 +9,19 @@ final class Producer: Lockable, @unchecked Sendable {  // Sound: each variable n
     private var firstHook: ContextualClosure?
     private var otherHooks: [ContextualClosure] = []
 
-    /// Whether a marked box still waits for the resolver.
+    /// Whether a marked box still waits for the resolver, as after `onCancelRequest`.
     private(set) var isAwaited: Bool = false
 
     /// The chains that are cancelled together with the box.
     var group: CancellationGroup?
+
+    /// The box whose outcome the resolver will pass on, if that is all that it waits for. It is set before anyone else has
+    /// the resolver's promise.
+    var relayed: AnyBox?
+
+    /// Called when the box is marked, and says whether that was the last to want `relayed`, which is then marked too. It
+    /// must run no foreign code.
+    var leave: (@Sendable () -> Bool)?
 
     init(_ activity: Activity = Activity()) {
         lockedActivity = activity
@@ -48,6 +56,6 @@ struct Activity {
     /// Whether it is no fault if the work takes for ever, or is dropped.
     var isOptional: Bool = false
 
-    /// The queue that the box waits in, if any. All who wait in one queue have one cause.
-    var queue: ObjectIdentifier?
+    /// The queue or the load that it waits for, if any. All who wait for one are one stall.
+    var cause: ObjectIdentifier?
 }

@@ -48,6 +48,13 @@ final class Rejection: Lockable, Error, @unchecked Sendable {  // Sound: the loc
         }
     }
 
+    /// The rejection for what an async closure has thrown. Nobody has cancelled that, or its outcome would not count. So an
+    /// error that tells of a task's cancellation has strayed from other work.
+    convenience init(thrownByTask error: any Error, at origin: Origin) {
+        let isStray = type(of: error) == CancellationError.self || error.isCancelledRequest
+        self.init(error, at: origin, by: "a task", isStray: isStray)
+    }
+
     deinit {
         guard !(original ?? self).isFlagRaised, let path else { return }
         if let original {

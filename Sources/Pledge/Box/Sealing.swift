@@ -31,14 +31,17 @@ extension AnyBox {
     }
 
     /// Rejects the box with its resolver's error.
-    ///
-    /// A box that somebody did cancel is marked, and ignores this. So an error that tells of a task's cancellation has
-    /// strayed from other work: a `CancellationError`, or from an async closure `URLError.cancelled` too.
     @usableFromInline
-    package final func resolve(throwing error: any Error, fromTask: Bool = false) {
-        let isStray = type(of: error) == CancellationError.self || (fromTask && error.isCancelledRequest)
+    final func resolve(throwing error: any Error) {
+        // A box that somebody did cancel is marked, and ignores this. So a `CancellationError` has strayed from other work.
+        let isStray = type(of: error) == CancellationError.self
         let rejection = Rejection(error, at: origin, by: upstream.producer?.activity.name, isStray: isStray)
         Drain.run(from: reject(rejection, byResolver: true))
+    }
+
+    /// Rejects the box with the error of the async closure that has its resolver.
+    package final func resolve(thrownByTask error: any Error) {
+        Drain.run(from: reject(Rejection(thrownByTask: error, at: origin), byResolver: true))
     }
 
     /// The error of a rejected box, which then counts as handled.

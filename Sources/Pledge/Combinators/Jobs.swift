@@ -37,7 +37,9 @@ struct Jobs<Value: Sendable> {
     private func collect<Item>(
         limit: Int, losers: Losers, origin: Origin, take: @escaping @Sendable (Box<Value>) -> Item?
     ) -> Promise<[Item]> {
-        guard limit >= 1 else { return Promise(error: PromiseError.badInput, origin: origin) }
+        if let problem = BadArgument("concurrently", limit, atLeast: 1) {
+            return Promise(error: problem.reported(at: origin), origin: origin)
+        }
         let promise = Promise<[Item]>(origin: origin)
         let items = Locked<[Item?]>([])
         let join = Join(promise.box, cancelsLosers: losers == .cancel) { job, index in

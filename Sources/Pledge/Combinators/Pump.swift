@@ -1,7 +1,7 @@
 /// Starts the jobs of a join as there are places for them. A job keeps its place until it has ended.
 ///
 /// The pump is the only waiter of its limiter, and is either in line or filling, so jobs start one at a time, in order.
-final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at a time uses the variable.
+final class Pump: Admission.Waiter, @unchecked Sendable {  // Sound: one thread at a time uses the variable.
     /// Starts the next job and gives its box. Its promise goes in the argument, to be kept until the join has the job.
     typealias Next = (_ promise: inout AnyObject?) -> AnyBox?
 
@@ -24,8 +24,7 @@ final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at
     func start() {
         join.startGrowing { [self] job in
             // The pump and the limiter in whose line it stands keep each other alive.
-            guard let job else { return limiter.withdraw(self) }
-            job.finish(then: freePlace)
+            if let job { job.finish(then: freePlace) } else { limiter.withdraw(self) }
         }
         if takePlace() { endWait(isAdmitted: true) }
     }
@@ -65,7 +64,7 @@ final class Pump: Limiter.Waiter, @unchecked Sendable {  // Sound: one thread at
     private func takePlace() -> Bool {
         if limiter.enterNow() { return true }
         _ = limiter.lineUp(self)
-        if join.wantsInputs { limiter.admit() } else { limiter.withdraw(self) }
+        if !join.wantsInputs { limiter.withdraw(self) }
         return false
     }
 

@@ -62,7 +62,9 @@ public func race<T>(
 /// A promise that settles as the first input to be fulfilled does, or if `anyOutcome`, the first not to be abandoned.
 @inlinable
 func first<U: Thenable>(of thenables: [U], anyOutcome: Bool, losers: Losers, origin: Origin) -> Promise<U.T> {
-    if thenables.isEmpty { return Promise(error: PromiseError.badInput, origin: origin) }
+    if thenables.isEmpty {
+        return Promise(error: BadArgument("a race has no inputs").reported(at: origin), origin: origin)
+    }
     var inputs = Inputs(count: thenables.count)
     for thenable in thenables { _ = inputs.add(thenable) }
     return inputs.join(losers: losers, origin: origin) { input, _ in

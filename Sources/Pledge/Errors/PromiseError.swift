@@ -13,6 +13,7 @@ public enum PromiseError: Error {
     case returnedSelf
 
     /// An argument made no sense: an empty `race`, a limit or a size below 1, a negative span, or an invalid ``Backoff``.
+    /// A ``LogEvent/badArgument(_:file:line:)`` says which.
     case badInput
 
     /// An error to throw from a handler to end its chain quietly, as a cancellation does.
@@ -63,10 +64,7 @@ extension PromiseError: CustomStringConvertible, LocalizedError {
             "A handler returned, or a shared load asked for, work that waits for it. Look for work that depends on "
                 + "itself, such as two keys whose loads ask for each other."
         case .badInput:
-            "An argument is out of range. Give a race at least one input, a limit or an attempt count of at least 1, "
-                + "a queue a period above 0 and a maxWaiting of at least 0, a cache a capacity of at least 1, "
-                + "a batcher a maxSize of at least 1, a window or a span no negative time, "
-                + "and a backoff a factor of at least 1 and a jitter from 0 to 1."
+            "An argument is out of range. Pledge has reported which, and what it must be."
         case .cancelled:
             "The chain was cancelled. To handle this, pass policy: .allErrors to catch or recover."
         case .compactMap(let value, let type):

@@ -13,18 +13,20 @@ import Dispatch
 ///
 /// Releasing it cancels the run that is under way.
 public final class LatestFlight: Sendable {
-    package let debounce: Interval
+    private let debounce: Interval
+    private let runs: Runs = Locked(LatestRun())
 
-    /// Keeps a body from starting before the one before it has ended.
-    package let runs: JobLine
-
-    /// Holds the latest run, until that settles.
-    private let latest: Locked<CancellationScope?> = Locked(nil)
+    /// What a run that is due waits for. It has no hooks, so all runs can share it.
+    private let earlierRun: Producer
 
     private init(pause: Interval, file: StaticString, line: UInt) {
+        let name = "the end of an earlier run of the LatestFlight made at \(file):\(line)"
         debounce = pause
-        runs = JobLine(
-            width: 1, isQueue: false, awaited: "the end of an earlier run of the LatestFlight made at \(file):\(line)")
+        earlierRun = Producer(Activity(name: name, cause: ObjectIdentifier(runs)))
+    }
+
+    deinit {
+        cancel()
     }
 
     /// Makes an instance whose bodies start only when no newer run has come for `debounce`.
@@ -62,31 +64,27 @@ public final class LatestFlight: Sendable {
 
     /// Cancels the latest run, if it has not settled. Later runs are not affected.
     public func cancel() {
-        latest.withLock { $0 }?.cancel()
+        runs.withLock { $0.latest }?.cancel()
     }
 
     private func run<U: Thenable>(_ body: PromiseHandler<Void, U>, file: StaticString, line: UInt) -> Promise<U.T> {
-        let start = Promise<Void>(origin: Origin(file: file, line: line))
-        let pause = debounce > .zero ? start.delay(by: debounce, file: file, line: line) : start
-        let own = Locked<AnyBox?>(nil)
-        // The job is entered a moment before the result adopts it, so a cancellation may not have reached it yet.
-        let job: PromiseHandler<Void, U> = body.wrapped { _, body in
-            if own.withLock({ $0 })?.isMarked == true { throw CancellationError() }
-            return try body(())
-        }
-        let result = pause.then(on: nil, file: file, line: line) { [runs] in
-            runs.run(job, priority: .medium, id: nil, file: file, line: line)
-        }
-        own.withLock { $0 = result.box }
-        supersede(with: result)
-        start.box.settle(.success(()))
+        let origin = Origin(file: file, line: line)
+        let turn = Promise<Void>(origin: debounce > .zero ? origin.with(.delay) : origin)
+        turn.box.begin(waitingFor: .work)
+        let run = Run(in: runs, at: origin, gate: .promise(turn.box))
+        let result = run.run(body, after: turn, file: file, line: line)
+        run.begin(after: debounce, behind: earlierRun) { result.cancel() }
         return result
     }
 
-    /// Cancels the latest run, and has the next one cancel `run`.
-    package func supersede<T>(with run: Promise<T>) {
-        let scope = CancellationScope()
-        run.cancelled(with: scope)
-        latest.replace(with: scope)?.cancel()
+    /// Cancels the run before, and gives the ticket of an async caller. A later run calls `cancel` to stop this one's closure.
+    package func enterTask(at origin: Origin, cancel: @escaping @Sendable () -> Void) -> Ticket {
+        let suspension = Suspension(at: debounce > .zero ? origin.with(.delay) : origin)
+        let run = Run(in: runs, at: origin, gate: .task(suspension))
+        run.begin(after: debounce, behind: earlierRun) {
+            cancel()
+            suspension.callOff()
+        }
+        return run
     }
 }

@@ -15,14 +15,14 @@ public final class PromiseQueue: Sendable {
         public let description: String
     }
 
-    @usableFromInline package let jobs: JobLine
+    @usableFromInline package let core: QueueCore
 
     private init(
         _ limit: Int, _ starts: Int, _ period: Interval?, _ maxWaiting: Int, _ file: StaticString, _ line: UInt
     ) {
-        jobs = JobLine(
-            width: limit, starts: starts, period: period, maxWaiting: maxWaiting, isQueue: true,
-            awaited: "a place in the queue made at \(file):\(line)")
+        core = QueueCore(
+            width: limit, starts: starts, period: period, maxWaiting: maxWaiting,
+            name: "the queue made at \(file):\(line)")
     }
 
     /// Makes a queue that has at most `limit` jobs under way, and at most `maxWaiting` more in line.
@@ -63,63 +63,77 @@ public final class PromiseQueue: Sendable {
     /// that is cancelled while it waits never starts. If the line is full, the result is rejected at once with
     /// ``FullError``.
     ///
-    /// `priority` orders the line and nothing else. `id` is for ``setPriority(_:for:)``, and need not be unique.
+    /// `priority` orders the line and nothing else. It is `.medium` unless given, or inside a shared load that load's.
+    /// `id` is for ``setPriority(_:for:)``, and need not be unique.
     ///
     /// - Complexity: O(1), also to cancel.
     @inlinable
     public func run<U: Thenable>(
-        priority: TaskPriority = .medium, id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID,
+        priority: TaskPriority? = nil, id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID,
         line: UInt = #line, isolation: (any Actor)? = #isolation,
         @_inheritActorContext _ body: @escaping @Sendable @isolated(any) () throws -> U
     ) -> Promise<U.T> {
-        jobs.run(PromiseHandler(isolation: isolation, body), priority: priority, id: id, file: file, line: line)
+        run(PromiseHandler(isolation: isolation, body), priority: priority, id: id, file: file, line: line)
     }
 
     /// Calls `body` when its turn comes, on `dispatcher`, or if that is `nil`, at once or on the thread that makes room.
     @inlinable
     public func run<U: Thenable>(
-        priority: TaskPriority = .medium, id: (any Hashable & Sendable)? = nil, on dispatcher: (any Dispatcher)?,
+        priority: TaskPriority? = nil, id: (any Hashable & Sendable)? = nil, on dispatcher: (any Dispatcher)?,
         flags: DispatchWorkItemFlags? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: @escaping @Sendable () throws -> U
     ) -> Promise<U.T> {
-        jobs.run(PromiseHandler(on: dispatcher, flags: flags, body), priority: priority, id: id, file: file, line: line)
+        run(PromiseHandler(on: dispatcher, flags: flags, body), priority: priority, id: id, file: file, line: line)
+    }
+
+    @inlinable
+    func run<U: Thenable>(
+        _ body: PromiseHandler<Void, U>, priority: TaskPriority?, id: (any Hashable & Sendable)?, file: StaticString,
+        line: UInt
+    ) -> Promise<U.T> {
+        do {
+            let (ticket, turn) = try core.enter(priority: priority?.rawValue, id: id, file: file, line: line)
+            return ticket.run(body, after: turn, file: file, line: line)
+        } catch {
+            return Promise(error: error, file: file, line: line)
+        }
     }
 
     /// Moves the waiting jobs that have `id` behind those that have `priority` already.
     ///
     /// - Complexity: O(1) for each job with that `id`.
     public func setPriority(_ priority: TaskPriority, for id: some Hashable & Sendable) {
-        jobs.setPriority(priority, for: AnyHashable(id))
+        core.setPriority(priority.rawValue, for: AnyHashable(id))
     }
 
     /// Starts no more jobs until ``resume()``. Those that have been let in carry on.
     public func pause() {
-        jobs.limiter.setPaused(true)
+        core.limiter.setPaused(true)
     }
 
     /// Starts jobs again, within the limit and the rate. One call undoes any number of pauses.
     public func resume() {
-        jobs.limiter.setPaused(false)
+        core.limiter.setPaused(false)
     }
 
     /// How many jobs are in line now.
-    public var waitingCount: Int { jobs.limiter.waitingCount }
+    public var waitingCount: Int { core.limiter.read(\.waitingCount) }
 
     /// How many jobs have a place now.
-    public var runningCount: Int { jobs.limiter.runningCount }
+    public var runningCount: Int { core.limiter.read(\.runningCount) }
 
     /// A guarantee that is fulfilled when no job waits or runs, which may be now.
     public func idle(file: StaticString = #fileID, line: UInt = #line) -> Guarantee<Void> {
         let (idle, resolver) = Promise<Void>.pending(file: file, line: line)
         let waiter = IdleWaiter(resolver)
         resolver.listens(for: "a queue to be idle")
-        resolver.onCancel { [limiter = jobs.limiter] in limiter.stopNotifying(waiter) }
-        jobs.limiter.notifyWhenIdle(waiter)
+        resolver.onCancel { [limiter = core.limiter] in limiter.stopNotifying(waiter) }
+        core.limiter.notifyWhenIdle(waiter)
         return Guarantee(wrapping: idle)
     }
 }
 
-private final class IdleWaiter: Limiter.Waiter, @unchecked Sendable {  // Sound: adds only a constant.
+private final class IdleWaiter: Admission.Waiter, @unchecked Sendable {  // Sound: adds only a constant.
     private let resolver: Resolver<Void>
 
     init(_ resolver: Resolver<Void>) {

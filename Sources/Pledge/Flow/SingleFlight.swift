@@ -6,27 +6,32 @@
 /// ```
 ///
 /// Once the work has settled or been cancelled, the next caller starts it afresh. ``PromiseCache`` keeps the value.
+@_fixed_layout
 public final class SingleFlight<Key: Hashable & Sendable, Value: Sendable>: Sendable {
-    package let flights: Flights<Key, Value>
+    @usableFromInline package let flights: Flights<Key, Value>
 
     /// Makes an instance whose work is cancelled when its last caller leaves, unless `finishesWork` is true.
     ///
     /// Then it goes on, and later callers join it. Use that for work that must not stop halfway, such as the refresh of a
     /// token.
     public init(finishesWork: Bool = false) {
-        flights = Flights(finishesWork: finishesWork)
+        flights = Flights(Retention(finishesWork: finishesWork))
     }
 
     /// Joins the work that is under way for `key`, or calls `body` at once to start it.
     ///
     /// Each caller gets a promise of its own, with the work's value or error. Cancelling it affects that caller alone;
     /// the work is cancelled when the last caller leaves, unless this instance finishes its work.
+    ///
+    /// The work waits in queues at the highest `priority` of its callers.
+    @inlinable
     public func run(
-        _ key: Key, file: StaticString = #fileID, line: UInt = #line, _ body: () throws -> some Thenable<Value>
+        _ key: Key, priority: TaskPriority = .medium, file: StaticString = #fileID, line: UInt = #line,
+        _ body: () throws -> some Thenable<Value>
     ) -> Promise<Value> {
-        flights.run(key, file: file, line: line) { _ in
+        flights.run(key, priority: priority, at: Origin(file: file, line: line)) {
             do { return try body().asPromise() } catch { return Promise(error: error, file: file, line: line) }
-        }.result
+        }
     }
 
     /// Cancels the work that is under way for `key`, for all its callers. The next caller starts afresh.

@@ -11,10 +11,16 @@ package final class Alarm: @unchecked Sendable {  // Sound: the lock around its 
     fileprivate var position: Int?
 
     /// Makes an alarm that has yet to be added to `timekeeper`.
-    package init(after delay: Interval, on timekeeper: any Timekeeper, ring: @escaping @Sendable (Bool) -> Void) {
+    package init(at deadline: Interval, on timekeeper: any Timekeeper, ring: @escaping @Sendable (Bool) -> Void) {
         self.timekeeper = timekeeper
+        self.deadline = deadline
         self.ring = ring
-        deadline = timekeeper.now + delay
+    }
+
+    package convenience init(
+        after delay: Interval, on timekeeper: any Timekeeper, ring: @escaping @Sendable (Bool) -> Void
+    ) {
+        self.init(at: timekeeper.now + delay, on: timekeeper, ring: ring)
     }
 
     var timeLeft: Interval { deadline - timekeeper.now }

@@ -15,7 +15,7 @@ package class Context: @unchecked Sendable {  // Sound: this class and its subcl
 
     // These two of the environment's are here, where every handler can read them without a call.
 
-    final let job: Job?
+    package final let job: Job?
     package final let timekeeper: (any Timekeeper)?
 
     init(job: Job?, timekeeper: (any Timekeeper)?) {

@@ -1,3 +1,5 @@
+internal import CPledge
+
 /// What applies to the chains that are built inside a closure, and inside those chains' handlers and tasks.
 @usableFromInline
 package final class Environment: Context, @unchecked Sendable {  // Sound: adds only constants.
@@ -5,29 +7,38 @@ package final class Environment: Context, @unchecked Sendable {  // Sound: adds 
     package let dispatcher: (any Dispatcher)??
     let opening: Opening?
     let load: SharedLoad?
+    let deadline: Deadline?
 
     /// A task-local copies a struct in two thirds of the time that it takes for an optional.
-    private struct Slot {
-        let environment: Environment?
+    @usableFromInline @frozen
+    struct Slot: Sendable {
+        @usableFromInline let environment: Environment?
+
+        @inlinable
+        init(environment: Environment?) {
+            self.environment = environment
+        }
     }
 
-    private static let storage: TaskLocal<Slot> = TaskLocal(wrappedValue: Slot(environment: nil))
+    @usableFromInline static let storage: TaskLocal<Slot> = TaskLocal(wrappedValue: Slot(environment: nil))
 
-    @inline(__always) static var active: Environment? { isInUse ? storage.get().environment : nil }
+    @inline(__always) package static var active: Environment? { isInUse ? storage.get().environment : nil }
 
-    /// Makes an environment that takes whatever is not given from the active one.
+    /// Makes an environment that takes whatever is not given from `outer`.
     ///
-    /// A load is no part of an opening, so that none of its other callers gets a value that was cut short.
+    /// A load serves other callers too. So it has neither the deadline of its first, nor that one's opening.
+    @inline(__always)
     package init(
         dispatcher: (any Dispatcher)?? = .none, timekeeper: (any Timekeeper)? = nil, opening: Opening? = nil,
-        job: Job? = nil, load: SharedLoad? = nil
+        job: Job? = nil, load: SharedLoad? = nil, deadline: Deadline?? = .none, inside outer: Environment? = .active
     ) {
-        let outer = Environment.active
         self.dispatcher = if let dispatcher { .some(MainQueue.canonical(dispatcher)) } else { outer?.dispatcher }
         self.opening = load == nil ? opening ?? outer?.opening : nil
+        self.deadline = if load != nil { nil } else if let deadline { deadline } else { outer?.deadline }
         self.load = load ?? outer?.load
         super.init(job: job ?? outer?.job, timekeeper: timekeeper ?? outer?.timekeeper)
         Context.beginUse()
+        if timekeeper != nil { pledge_store_releasing(pledge_virtual_time_flag(), 1) }
     }
 
     override var environment: Environment? { self }
@@ -43,6 +54,7 @@ package final class Environment: Context, @unchecked Sendable {  // Sound: adds 
         try Environment.storage.withValue(Slot(environment: self), operation: body)
     }
 
+    @inlinable
     package func run<Output>(
         isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
     ) async rethrows -> Output {

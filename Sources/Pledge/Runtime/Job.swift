@@ -1,12 +1,15 @@
 /// One run of the closure of a queue, a limited `when` or `map`, a `LatestFlight`, an operation, a resource or a scope.
 ///
 /// A job is a counter of *holds*. It has *ended* once the closure's result is in and no hold is left. It travels in the
-/// environment, so each box knows the job that it was made inside, and holds that from its cancellation until its seal.
+/// environment, so each box knows the job that it was made inside, and holds that from when nobody wants it until its seal.
 ///
-/// Jobs nest. A job that is held holds its parent in turn, even after it has ended itself.
+/// Jobs nest: the parent is the job that the caller of the tool was inside. A job that is held holds its parent in turn,
+/// even after it has ended itself.
+///
+/// Locks are taken in this order: a cancellation's, then a box's or a join's, then a job's, then a timer's.
 @usableFromInline
 package final class Job: Lockable, @unchecked Sendable {  // Sound: the family's lock guards the variables.
-    package typealias Ending = @Sendable () -> Void
+    package typealias Callback = @Sendable () -> Void
 
     package enum Kind: Equatable {
         /// Its caller has the result at once, while what it has cancelled may still be stopping.
@@ -15,8 +18,8 @@ package final class Job: Lockable, @unchecked Sendable {  // Sound: the family's
         /// The same, in this `PromiseQueue`.
         case queue(ObjectIdentifier)
 
-        /// Its caller has no result before the end, and so has waited for it. Until then it need not hold its parent,
-        /// which keeps a deep nest of these linear.
+        /// Its result comes only after its end. A parent that awaits or cancels that result has thereby waited for the end,
+        /// so until then the job does not hold its parent. That keeps a deep nest of these linear.
         case scope
 
         var isQueue: Bool { if case .queue = self { true } else { false } }
@@ -38,13 +41,13 @@ package final class Job: Lockable, @unchecked Sendable {  // Sound: the family's
             self.child = child
         }
 
-        /// Releases the hold, and gives the endings of the jobs that are over now, for the caller to run.
-        func releaseAndTakeEndings() -> [Ending] {
+        /// Releases the hold, and gives the callbacks of the jobs that are over now, for the caller to run.
+        func releaseAndTakeCallbacks() -> [Callback] {
             job.release(self)
         }
 
         @Sendable func release() {
-            for ending in releaseAndTakeEndings() { ending() }
+            for callback in releaseAndTakeCallbacks() { callback() }
         }
     }
 
@@ -59,7 +62,7 @@ package final class Job: Lockable, @unchecked Sendable {  // Sound: the family's
     private var holdOnParent: Hold?
 
     // These two are set while the job is held after its result.
-    private var ending: Ending?
+    private var callback: Callback?
     private var reminder: Reminder?
 
     /// The job that the caller is inside.
@@ -100,8 +103,8 @@ package final class Job: Lockable, @unchecked Sendable {  // Sound: the family's
         return holdOnParent
     }
 
-    private func release(_ first: Hold) -> [Ending] {
-        var endings: [Ending] = []
+    private func release(_ first: Hold) -> [Callback] {
+        var callbacks: [Callback] = []
         family.locked {
             var next: Hold? = first
             while let hold = next {
@@ -109,26 +112,26 @@ package final class Job: Lockable, @unchecked Sendable {  // Sound: the family's
                 job.holds.remove(hold)
                 guard job.holds.isEmpty else { break }
                 next = job.holdOnParent.take()
-                guard let ending = job.ending.take() else { continue }
+                guard let callback = job.callback.take() else { continue }
                 job.end()
-                endings.append(ending)
+                callbacks.append(callback)
             }
         }
-        return endings
+        return callbacks
     }
 
-    /// Notes that the closure's result is in. Call this once. `ending` is called when the job has ended, which may be now.
-    package func finish(then ending: @escaping Ending) {
+    /// Notes that the closure's result is in. Call this once. `callback` is called when the job has ended, which may be now.
+    package func finish(then callback: @escaping Callback) {
         let isHeld = family.locked {
             if holds.isEmpty {
                 end()
                 return false
             }
-            self.ending = ending
+            self.callback = callback
             reminder = Reminder { [weak self] in self?.reportIfHeld() }
             return true
         }
-        if !isHeld { ending() }
+        if !isHeld { callback() }
     }
 
     /// Like `finish(then:)`, if the job is not held. Otherwise it does nothing, and returns false.

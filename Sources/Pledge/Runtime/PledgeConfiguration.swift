@@ -62,7 +62,7 @@ public final class PledgeConfiguration: Sendable {
     ///
     /// It is `nil` except under virtual time, whose clock uses it to let those tasks catch up before it moves on.
     @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
-    public var taskExecutor: (any TaskExecutor)? { virtualTimekeeper?.taskExecutor }
+    public var taskExecutor: (any TaskExecutor)? { virtualTimekeeper?.taskExecutor(isAwaited: false) }
 
     func dispatcher(for stage: Stage) -> (any Dispatcher)? {
         guard settings.isFlagRaised else { return MainQueue.queue }

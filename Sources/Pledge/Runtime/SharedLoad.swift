@@ -1,87 +1,123 @@
-/// The work of a flight or a cache for one key, as the code inside it sees it. It travels in that code's environment.
-///
-/// Each load notes the loads that it has joined, which tells when one more join would close a ring.
+/// The work of a flight, a cache or a batch for its callers, as the code inside it sees it. It travels in that code's
+/// environment, and so keeps no key, value or caller.
+@usableFromInline
 package final class SharedLoad: Lockable, @unchecked Sendable {  // Sound: each variable names its guard.
-    /// One load's wait for another. End it exactly once.
-    final class Wait: LineMember, @unchecked Sendable {  // Sound: adds only constants.
-        private let waiter: SharedLoad
-        fileprivate let joined: SharedLoad
+    /// Something inside the load that waits in a line at the load's priority.
+    final class Follower: LineMember, @unchecked Sendable {  // Sound: adds only a constant.
+        fileprivate let raise: @Sendable (LinePriority) -> Void
 
-        /// Whether the waiter cannot return before this wait is over.
-        fileprivate let isSure: Bool
-
-        fileprivate init(of waiter: SharedLoad, for joined: SharedLoad, isSure: Bool) {
-            self.waiter = waiter
-            self.joined = joined
-            self.isSure = isSure
-        }
-
-        @Sendable func end() {
-            SharedLoad.graph.locked {
-                waiter.waits.remove(self)
-                joined.waiterCount -= 1
-            }
+        init(raise: @escaping @Sendable (LinePriority) -> Void) {
+            self.raise = raise
         }
     }
 
-    enum Joining {
-        case waits(Wait)
+    /// The loads that this one has joined. `LoadGraph` guards it.
+    var edges: LoadGraph.Edges = LoadGraph.Edges()
 
-        /// The other load waits for this one. If that is sure at every step, neither can ever return.
-        case closesRing(isSure: Bool)
-    }
+    // The load's own lock guards the rest.
 
-    /// One lock for all loads, so that of two which join each other at once, one sees the ring.
-    private static let graph: Lockable = Lockable()
+    /// The task of its async closure, and the priority that this has or is being raised to.
+    private var task: (handle: Task<Void, Never>, priority: UInt8)?
 
-    // Guarded by that lock.
-    private var waits: Line<Wait> = Line()
-    private var waiterCount: Int = 0
-
-    /// The task of the load's async closure, and those that Pledge's forms run for it. Guarded by the load's own lock.
-    private var tasks: Set<Int> = []
+    /// That task, and those that Pledge's forms run for it. The first has a property of its own, which spares most a set.
+    private var firstAwaitedTask: Int?
+    private var awaitedTasks: Set<Int> = []
+    private var linePriority: LinePriority
+    private var followers: Line<Follower> = Line()
+    private var holdOnLastCaller: Job.Hold?
+    private var hasReturned: Bool = false
 
     /// The load that the caller is inside.
-    static var current: SharedLoad? { Environment.active?.load }
+    package static var current: SharedLoad? { Environment.active?.load }
+
+    init(priorityInLine: LinePriority) {
+        linePriority = priorityInLine
+    }
+
+    // MARK: Running and stopping
+
+    /// Whether its tool has given the load up.
+    @usableFromInline package var isCancelled: Bool { isFlagRaised }
+
+    /// Notes that `handle`, which the current task has just made, runs the load.
+    package func run(in handle: Task<Void, Never>) {
+        let priority = Task.currentPriority.rawValue
+        locked { if !hasReturned { task = (handle, priority) } }
+        if isCancelled { handle.cancel() }
+    }
+
+    /// Cancels the task of a load that `isCancelled`. The load holds `job` until it returns.
+    func stop(holding job: Job?, for origin: Origin) {
+        let task = locked {
+            if !hasReturned { holdOnLastCaller = holdOnLastCaller ?? job?.hold(for: origin) }
+            return self.task?.handle
+        }
+        task?.cancel()
+    }
+
+    func didReturn() {
+        let (hold, _) = locked {
+            hasReturned = true
+            return (holdOnLastCaller.take(), task.take())
+        }
+        hold?.release()
+    }
+
+    // MARK: Priorities
+
+    /// The highest that any of its callers has had.
+    var priorityInLine: LinePriority { locked { linePriority } }
+
+    /// Raises the load to the priorities of one more caller, whose task is the current one.
+    func raise(toPriorityInLine priority: LinePriority) {
+        let urgency = Task.currentPriority.rawValue
+        let (slowTask, slowFollowers) = locked {
+            let slowTask = task.flatMap { $0.priority < urgency ? $0.handle : nil }
+            if slowTask != nil { task?.priority = urgency }
+            defer { linePriority = max(linePriority, priority) }
+            return (slowTask, linePriority < priority ? Array(followers.members) : [])
+        }
+        // Awaiting a task is the one way to raise it on every system.
+        if let slowTask { Task.detached(priority: TaskPriority(rawValue: urgency)) { await slowTask.value } }
+        for follower in slowFollowers { follower.raise(priority) }
+    }
+
+    /// Gives `follower` the load's priority in line, now and whenever that rises, until it is removed.
+    func add(_ follower: Follower) {
+        let priority = locked {
+            followers.append(follower)
+            return linePriority
+        }
+        follower.raise(priority)
+    }
+
+    func remove(_ follower: Follower) {
+        locked { if follower.isInLine { followers.remove(follower) } }
+    }
+
+    // MARK: Tasks that the load waits for
 
     /// The load that cannot return before the current task's work is done.
     package static var awaitingCurrentTask: SharedLoad? {
         guard let load = current, let task = currentTask else { return nil }
-        return load.locked { load.tasks.contains(task) } ? load : nil
+        return load.locked { load.firstAwaitedTask == task || load.awaitedTasks.contains(task) } ? load : nil
     }
 
     /// A number that tells the current task from others. Its handle would too, but must not be kept.
     private static var currentTask: Int? { withUnsafeCurrentTask { $0?.hashValue } }
 
     /// Notes that the load begins or ceases to wait for the current task.
+    @usableFromInline
     package func setAwaitsCurrentTask(_ awaits: Bool) {
         guard let task = SharedLoad.currentTask else { return }
         locked {
-            if awaits { tasks.insert(task) } else { tasks.remove(task) }
-        }
-    }
-
-    func join(_ other: SharedLoad, isSure: Bool) -> Joining {
-        SharedLoad.graph.locked {
-            if other.leads(to: self, by: { _ in true }) {
-                return .closesRing(isSure: isSure && other.leads(to: self, by: \.isSure))
+            if firstAwaitedTask == (awaits ? nil : task) {
+                firstAwaitedTask = awaits ? task : nil
+            } else if awaits {
+                awaitedTasks.insert(task)
+            } else {
+                awaitedTasks.remove(task)
             }
-            let wait = Wait(of: self, for: other, isSure: isSure)
-            waits.append(wait)
-            other.waiterCount += 1
-            return .waits(wait)
         }
-    }
-
-    private func leads(to goal: SharedLoad, by isFollowed: (Wait) -> Bool) -> Bool {
-        guard goal.waiterCount > 0 else { return self === goal }
-        var open = [self]
-        var seen: Set<ObjectIdentifier> = []
-        while let load = open.popLast() {
-            if load === goal { return true }
-            guard seen.insert(ObjectIdentifier(load)).inserted else { continue }
-            open += load.waits.members.filter(isFollowed).map(\.joined)
-        }
-        return false
     }
 }

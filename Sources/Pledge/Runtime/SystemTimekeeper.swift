@@ -40,9 +40,6 @@ package final class SystemTimekeeper: Timekeeper, Dispatcher, @unchecked Sendabl
 
     package var now: Interval { .sinceBoot }
 
-    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
-    package var taskExecutor: (any TaskExecutor)? { nil }
-
     package func add(_ alarm: Alarm) {
         state.withLock { state in
             state.alarms.insert(alarm)

@@ -24,7 +24,7 @@ package final class TaskDispatcher: Dispatcher {
             lane = .of(actor)
         }
 
-        func serve(on isolation: isolated (any Actor)?) async {
+        @Sendable func serve(on isolation: isolated (any Actor)?) async {
             while await waitForWork(on: isolation) {
                 lane.runFirst()
                 await body.take()?.run(isolation)
@@ -59,21 +59,13 @@ package final class TaskDispatcher: Dispatcher {
     }
 
     private let worker: Worker
-    private let task: Task<Void, Never>
+    package let task: Task<Void, Never>
 
     /// Makes a dispatcher whose task is like a `Task { }` written in its place.
     package init(forBodyOn actor: (any Actor)?) {
         let worker = Worker(on: actor)
         self.worker = worker
-        // Only virtual time has an executor, and it needs these systems.
-        if #available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *), let executor = conf.taskExecutor {
-            task = Task(executorPreference: executor) { await worker.serve(on: actor) }
-        } else if actor === MainActor.shared {
-            // Starting there spares the task a hop from the pool.
-            task = Task { @MainActor in await worker.serve(on: actor) }
-        } else {
-            task = Task { await worker.serve(on: actor) }
-        }
+        task = startTask(on: actor, worker.serve)
     }
 
     deinit {

@@ -1,11 +1,13 @@
+internal import CPledge
+
 /// The source of time and chance: the system's, or a virtual clock in a test.
 package protocol Timekeeper: AnyObject, Sendable {
     /// The time since an arbitrary start.
     var now: Interval { get }
 
-    /// The executor for async bodies, if they need a special one.
+    /// The executor for a new task, if it needs a special one. The waits of one that `isAwaited` count as the caller's.
     @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
-    var taskExecutor: (any TaskExecutor)? { get }
+    func taskExecutor(isAwaited: Bool) -> (any TaskExecutor)?
 
     /// Rings `alarm` once, at its deadline or when the clock ends, unless it is removed first.
     func add(_ alarm: Alarm)
@@ -27,6 +29,9 @@ package protocol Timekeeper: AnyObject, Sendable {
 }
 
 extension Timekeeper {
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
+    package func taskExecutor(isAwaited: Bool) -> (any TaskExecutor)? { nil }
+
     /// Only virtual time waits for anything.
     package func hold(allowingAtLeast minimum: Interval) -> @Sendable () -> Void { {} }
 
@@ -48,7 +53,10 @@ extension (any Timekeeper)? {
 }
 
 /// The timekeeper of the current environment, if that is a test's.
-package var virtualTimekeeper: (any Timekeeper)? { Environment.active?.timekeeper }
+package var virtualTimekeeper: (any Timekeeper)? { hasHadVirtualTime ? Environment.active?.timekeeper : nil }
+
+/// Whether the process has had a test's timekeeper. That spares other programs a task-local look-up for each timer and form.
+@usableFromInline package var hasHadVirtualTime: Bool { pledge_load_acquiring(pledge_virtual_time_flag()) != 0 }
 
 /// The timekeeper of the current environment.
 package var currentTimekeeper: any Timekeeper { virtualTimekeeper ?? SystemTimekeeper.shared }

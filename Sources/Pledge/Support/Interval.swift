@@ -1,4 +1,3 @@
-internal import CPledge
 import Dispatch
 
 /// A length of time, as exact as `Duration`, which needs iOS 16.
@@ -54,10 +53,12 @@ package struct Interval: Sendable {
     }
 
     /// The time since the system started, including any that it has slept.
-    static var sinceBoot: Interval { Interval(pledge_nanoseconds_since_boot(), perSecond: 1_000_000_000) }
+    static var sinceBoot: Interval { Interval(Nanoseconds.sinceBoot, perSecond: 1_000_000_000) }
 
     /// How long the system has been awake.
     static var uptime: Interval { Interval(Int64(DispatchTime.now().uptimeNanoseconds), perSecond: 1_000_000_000) }
+
+    var components: (whole: Int64, attoseconds: Int64) { (whole, attoseconds) }
 
     package var seconds: Double { Double(whole) + Double(attoseconds) / 1e18 }
 

@@ -24,9 +24,11 @@ package class LineMember: @unchecked Sendable {  // Sound: only a line touches t
 /// A first-in, first-out list that a member can also leave from the middle.
 ///
 /// Each change is O(1), and allocates nothing: the members are the nodes. A copy shares them, so never make one.
+@usableFromInline
 package struct Line<Member: LineMember> {
     package private(set) var first: Member?
 
+    @usableFromInline
     package init() {}
 
     var last: Member? { Line.cast(first?.previous) }

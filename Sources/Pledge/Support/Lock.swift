@@ -25,35 +25,38 @@ package class Lockable: @unchecked Sendable {  // Sound: both words are touched 
     }
 
     /// Runs `body` under the lock. It must neither call foreign code nor drop the last reference to anything.
-    @inline(__always)
+    @inlinable @inline(__always)
     final func locked<Output>(_ body: () -> Output) -> Output {
         lock()
         defer { unlock() }
         return body()
     }
 
-    @inline(__always)
-    private func lock() { pledge_lock(words) }
+    @usableFromInline @inline(__always)
+    final func lock() { pledge_lock(words) }
 
-    @inline(__always)
-    private func unlock() { withExtendedLifetime(self) { pledge_unlock(words) } }
+    @usableFromInline @inline(__always)
+    final func unlock() { withExtendedLifetime(self) { pledge_unlock(words) } }
 }
 
 /// State under a lock. The lock is not recursive, so no two accesses can overlap.
+@usableFromInline @_fixed_layout
 package final class Locked<State>: Lockable, @unchecked Sendable {  // Sound: callers take out only what they then own.
-    @exclusivity(unchecked) private var state: State
+    @usableFromInline @exclusivity(unchecked) var state: State
 
+    @usableFromInline
     package init(_ state: State) {
         self.state = state
     }
 
     /// Runs `body` under the lock. It must neither call foreign code nor drop the last reference to anything.
-    @inline(__always)
+    @inlinable @inline(__always)
     package func withLock<Output>(_ body: (inout State) -> Output) -> Output {
         locked { body(&state) }
     }
 
     /// Puts `new` in, and returns the old state for the caller to release outside the lock.
+    @inlinable
     package func replace(with new: State) -> State {
         var other = new
         locked { swap(&state, &other) }

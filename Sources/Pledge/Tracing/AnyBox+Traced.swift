@@ -1,15 +1,18 @@
 // The door through which traces and the watch read a box.
 extension AnyBox: Traced {
-    final var snapshot: Snapshot {
-        let upstream = upstream
-        return Snapshot(label: label, wait: upstream.wait, sources: upstream.sources, isQueued: upstream.isQueued)
-    }
+    final var snapshot: Snapshot { Snapshot(of: upstream, label: label) }
 
     package final var trace: PromiseTrace {
         let pending = isSealed ? nil : PendingPath.trace(of: self)
         // Asked again, as a box that was sealed meanwhile has lost its name and its way up.
         if let pending, !isSealed { return pending }
         return rejection?.trace ?? PromiseTrace(isFulfilled ? .fulfilled : .cancelled, frames: [])
+    }
+}
+
+extension Snapshot {
+    init(of upstream: Upstream, label: Label?) {
+        self.init(label: label, wait: upstream.wait, sources: upstream.sources, isQueued: upstream.isQueued)
     }
 }
 
@@ -30,6 +33,7 @@ extension Upstream {
     }
 
     fileprivate var sources: [Snapshot.Source] {
+        if let relayed = producer?.relayed, !relayed.isSealed { return [Snapshot.Source(box: relayed, number: 1)] }
         let links = if case .join(let join) = self { join.pendingInputs } else { link.map { [$0] } ?? [] }
         return links.filter { $0.source.isAwaited(by: $0) }.map {
             Snapshot.Source(box: $0.source, number: (($0 as? Join.Input)?.index ?? 0) + 1)

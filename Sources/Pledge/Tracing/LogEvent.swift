@@ -27,6 +27,12 @@ public enum LogEvent: Sendable {
     /// of the first of those.
     case queueStalled(file: String, line: UInt)
 
+    /// A call failed with ``PromiseError/badInput``. Carries what is wrong with which argument, and the place of the call.
+    case badArgument(String, file: String, line: UInt)
+
+    /// A cache's refresh failed while its callers were getting the old value. Carries the place of the call that began it.
+    case refreshFailed(any Error, file: String, line: UInt)
+
     /// `wait()` is blocking the main queue.
     case waitOnMainThread
 
@@ -65,10 +71,16 @@ extension LogEvent: CustomStringConvertible {
         case .jobHeld(let file, let line, let holderFile, let holderLine):
             "The job from \(file):\(line) has had its result for \(Reminder.patience), but cannot end: the work from "
                 + "\(holderFile):\(holderLine) was cancelled and has not stopped. "
-                + "Have that work heed cancellation, or shield it to leave it behind."
+                + "Have that work heed cancellation, or shield it to leave it behind. "
+                + "If it is a guarantee that may never be fulfilled, make it a promise with onCancel."
         case .queueStalled(let file, let line):
             "A queue has stood for \(Reminder.patience): each of its jobs has one of its own in line, such as that from "
                 + "\(file):\(line). A job must not wait for another of the same queue. Use a second queue."
+        case .badArgument(let problem, let file, let line):
+            "The call at \(file):\(line) failed with badInput: \(problem)."
+        case .refreshFailed(let error, let file, let line):
+            "A cache could not refresh a value for \(file):\(line), and no caller was waiting to hear of it. "
+                + "To log that yourself, catch and rethrow inside the load. The error: \(error)"
         case .waitOnMainThread:
             "wait() is blocking the main queue, and never returns if a handler needs that queue. "
                 + "Use try await promise.async(), or hang(promise) in a command-line tool."

@@ -1,4 +1,4 @@
-/// A box, as traces and the watch see it. They can read it, and nothing else.
+/// A box or a waiting task, as traces and the watch see it. They can read it, and nothing else.
 protocol Traced: AnyObject, Sendable {
     var origin: Origin { get }
     var isSealed: Bool { get }

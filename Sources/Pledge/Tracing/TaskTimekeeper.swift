@@ -5,10 +5,6 @@ package protocol TaskTimekeeper: Timekeeper {
         on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
     ) async rethrows -> Output
 
-    /// The executor for a task that the caller is about to start and await, whose awaits then count as the caller's.
-    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
-    func executorForAwaitedTask() -> any TaskExecutor
-
     /// Told that the current task awaits a promise, until the result is called. `cancel` ends that wait, if anything can.
     func beginAwait(_ trace: @escaping @Sendable () -> PromiseTrace, cancel: (@Sendable () -> Void)?)
         -> @Sendable () -> Void

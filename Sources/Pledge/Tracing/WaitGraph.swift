@@ -12,8 +12,8 @@ struct WaitGraph {
 
         var isInRing: Bool { nextInRing != nil }
 
-        /// Whether it waits for a resolver that is expected to be called.
-        var awaitsResolver: Bool { snapshot.activity?.isOptional == false }
+        /// Whether it waits for a resolver that is expected to be called. One that relays another box is not the cause.
+        var awaitsResolver: Bool { snapshot.activity?.isOptional == false && snapshot.sources.isEmpty }
     }
 
     /// The oldest first.

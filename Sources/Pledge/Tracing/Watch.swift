@@ -121,14 +121,14 @@ enum Watch {
     private static func newStalls(at now: Interval) -> [PromiseTrace] {
         let graph = graph
         let patience = state.withLock { $0.patience }
-        var reportedQueues = Set(graph.nodes.lazy.filter(\.entry.isReported).compactMap(\.snapshot.activity?.queue))
+        var reportedCauses = Set(graph.nodes.lazy.filter(\.entry.isReported).compactMap(\.snapshot.activity?.cause))
         // The causes of stalls, which are at the tops of their chains.
         let causes = graph.nodes.filter { node in
             let queuedSince = node.snapshot.isQueued ? node.entry.queuedSince ?? now : nil
             if queuedSince != node.entry.queuedSince { update(node.entry.box) { $0.queuedSince = queuedSince } }
             let since = node.awaitsResolver || node.isInRing ? node.entry.birth : queuedSince
             guard let since, now - since >= patience else { return false }
-            return node.snapshot.activity?.queue.map { reportedQueues.insert($0).inserted } ?? true
+            return node.snapshot.activity?.cause.map { reportedCauses.insert($0).inserted } ?? true
         }
         return graph.paths(to: causes).compactMap { path in
             // A path that is still whole after it has been traced was whole meanwhile.

@@ -26,7 +26,7 @@ extension Witness: JobWitness, BoxWitness {
 
     static func resolverWasCancelledWithoutHook(at origin: Origin, doing activity: Activity, inside job: Job) {
         // A place in line is no work, so there is nothing to stop.
-        guard !activity.isOptional, activity.queue == nil, !job.enclosing(where: \.isQueue).isEmpty else { return }
+        guard !activity.isOptional, activity.cause == nil, !job.enclosing(where: \.isQueue).isEmpty else { return }
         guard !origin.isInLibrary else { return }
         let place = "\(origin.file):\(origin.line)"
         guard hooklessPlaces.withLock({ $0.insert(place).inserted }) else { return }
@@ -40,5 +40,14 @@ extension Witness: JobWitness, BoxWitness {
     static func job(at origin: Origin, isHeldBy holder: Origin) {
         LogEvent.jobHeld(file: origin.file, line: origin.line, holderFile: holder.file, holderLine: holder.line).send(
             nil)
+    }
+}
+
+extension BadArgument {
+    /// Reports which argument it was, and gives the error for the caller.
+    @usableFromInline
+    package func reported(at origin: Origin) -> PromiseError {
+        LogEvent.badArgument(problem, file: origin.file, line: origin.line).send(nil)
+        return .badInput
     }
 }

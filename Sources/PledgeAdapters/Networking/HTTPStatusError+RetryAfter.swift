@@ -1,10 +1,14 @@
 import Foundation
+import Pledge
 
 #if canImport(FoundationNetworking)
     import FoundationNetworking
 #endif
 
-extension HTTPStatusError {
+extension HTTPStatusError: RetriableError {
+    /// Whether the status is 408, 425, 429, or from 500 to 599.
+    public var isRetriable: Bool { [408, 425, 429].contains(statusCode) || (500..<600).contains(statusCode) }
+
     /// The seconds that the response's `Retry-After` field asks you to wait, or nil if it has no such field that makes
     /// sense.
     ///

@@ -20,7 +20,7 @@ public final class PromiseOperation<T: Sendable>: AsyncOperation, @unchecked Sen
 
     private let resolver: Resolver<T>
     private let origin: (file: StaticString, line: UInt)
-    private let body: Locked<(@Sendable (()) -> (work: Promise<T>, job: Job))?>
+    private let body: Locked<(@Sendable (Promise<Void>) -> (work: Promise<T>, job: Job))?>
     private let scope: CancellationScope = CancellationScope()
 
     /// Under virtual time, its place in the queue that made it.
@@ -36,10 +36,10 @@ public final class PromiseOperation<T: Sendable>: AsyncOperation, @unchecked Sen
         // Until it has started, there is nothing to stop.
         resolver.onCancel {}
         self.body = Locked(
-            conf.carrying { [promise] in
+            conf.carrying { [promise] start in
                 let job = Job(.limit, at: Origin(file: file, line: line))
                 let work = Environment(job: job).run {
-                    firstly(file: file, line: line) { () throws -> U in
+                    start.then(on: nil, file: file, line: line) { () throws -> U in
                         let work = try body()
                         if work === promise { throw PromiseError.returnedSelf }
                         return work
@@ -61,8 +61,11 @@ public final class PromiseOperation<T: Sendable>: AsyncOperation, @unchecked Sen
         // `mapError` leaves the error to this promise's consumers, whoever else has seen it.
         // It comes first, so that a cancellation after the closure has started never has to wait for this thread.
         resolver.adopt(outcome.shielded().mapError(on: nil) { $0 })
-        let (work, job) = body(())
+        // The work is in the scope before the closure runs, so that a cancellation meanwhile holds the jobs around it.
+        let (start, gate) = Promise<Void>.pending()
+        let (work, job) = body(start)
         work.cancelled(with: scope)
+        gate.fulfill(())
         relay.adopt(work)
         work.pipe { _ in job.finish { self.promise.onSettled { _ in self.finish() } } }
         ticket.withLock { $0 }?.advance(to: .running)

@@ -4,25 +4,13 @@ extension Promise {
     /// Suspends until the promise settles, then returns its value or throws its error.
     ///
     /// The await is one more consumer. Cancelling the task throws `CancellationError` here, and cancels the work only if
-    /// it has no other consumer. A promise that has settled gives its result even to a cancelled task.
+    /// it has no other consumer. A promise that has settled gives its result even to a cancelled task. While
+    /// `withResource` is opening, the await ignores the cancellation of that opening, so that no resource is dropped.
     public func async(file: StaticString = #fileID, line: UInt = #line, isolation: isolated (any Actor)? = #isolation)
         async throws -> T
     {
         let consumer = anyBox.follower(file: file, line: line)
         if isPending { await settling(of: consumer, tracing: anyBox) }
-        return try outcome(for: consumer)
-    }
-
-    /// Awaits a promise that is the task's own: cancelling the task cancels it. `onFailure` is called on the thread that
-    /// rejects it.
-    func consume(isolation: isolated (any Actor)? = #isolation, onFailure: (@Sendable () -> Void)? = nil) async throws
-        -> T
-    {
-        await settling(of: anyBox, tracing: anyBox, onFailure: onFailure)
-        return try outcome(for: anyBox)
-    }
-
-    private func outcome(for consumer: AnyBox) throws -> T {
         // The value may have arrived just as the task was cancelled.
         if let value { return value }
         throw consumer.observeError() ?? anyBox.observeError() ?? CancellationError()
@@ -42,7 +30,7 @@ extension Guarantee {
         }
         while true {
             if let value { return value }
-            await Handoff<Void>().take()
+            await Suspension(at: Origin(file: file, line: line)).untilOver()
         }
     }
 }
@@ -57,27 +45,15 @@ extension Finalizer {
     }
 }
 
-/// Every await of a promise. It claims `box`, tells a virtual clock, and passes the task's cancellation on.
-private func settling(
-    of box: AnyBox, tracing traced: AnyBox, isCancellable: Bool = true, isolation: isolated (any Actor)? = #isolation,
-    onFailure: (@Sendable () -> Void)? = nil
-) async {
-    let handoff = Handoff<Void>()
-    box.observe(claims: true) {
-        if !box.isFulfilled { onFailure?() }
-        handoff.put(())
-    }
-    if let clock = taskTimekeeper {
-        // The clock must not take a wait that is over already for one that lets it move.
-        let releaseClock = holdVirtualTime()
-        let cancel: @Sendable () -> Void = { Cancellation.cancel(box) }
-        handoff.whenReady(clock.beginAwait({ traced.trace }, cancel: isCancellable ? cancel : nil))
-        releaseClock?()
-    }
+/// Every await of a promise. It claims `box`, and passes the task's cancellation on.
+private nonisolated(nonsending) func settling(of box: AnyBox, tracing traced: AnyBox, isCancellable: Bool = true) async
+{
+    let suspension = Suspension(at: box.origin)
+    box.observe(claims: true, suspension.wake)
+    guard isCancellable else { return await suspension.untilOver(for: traced, orCancel: nil) }
     // A task's cancellation handler runs under that task's lock, and resuming another task takes that one's. So this
     // one only marks: two cancelled tasks whose hooks settle each other's promises would otherwise deadlock.
-    await withTaskCancellationHandler(
-        operation: { await handoff.take(isolation: isolation) },
-        onCancel: { if isCancellable { Cancellation.cancel(box, settlingOn: SystemTimekeeper.shared) } },
-        isolation: isolation)
+    await suspension.untilOver(for: traced) { [opening = Opening.around(.active)] in
+        if opening?.isCancelled != true { Cancellation.cancel(box, settlingOn: SystemTimekeeper.shared) }
+    }
 }

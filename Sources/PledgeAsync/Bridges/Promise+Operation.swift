@@ -14,15 +14,8 @@ extension Promise {
         file: StaticString = #fileID, line: UInt = #line,
         @_inheritActorContext operation body: @escaping @Sendable @isolated(any) () async throws -> T
     ) {
-        self.init(on: body.isolation, file: file, line: line) { _ in try await body() }
-    }
-
-    convenience init(
-        on actor: (any Actor)?, file: StaticString, line: UInt,
-        _ body: @escaping @Sendable (isolated (any Actor)?) async throws -> T
-    ) {
-        let task = TaskDispatcher(forBodyOn: actor)
-        self.init(file: file, line: line) { seal in seal.run(on: task, body) }
+        let task = TaskDispatcher(forBodyOn: body.isolation)
+        self.init(file: file, line: line) { seal in seal.run(on: task) { _ in try await body() } }
         task.begin()
     }
 
@@ -60,7 +53,7 @@ extension Resolver {
         waits(for: "a task")
         onCancelRequest(task.cancel)
         task.follow { [untilStart = holdVirtualTime()] isolation in
-            await holdingVirtualTime(on: isolation) {
+            await holdingVirtualTime {
                 untilStart?()
                 // This is the body's own actor, and nothing suspends between the check and the call. The promise is marked
                 // before the task is cancelled, so it is the one to ask.
@@ -71,7 +64,7 @@ extension Resolver {
     }
 
     private nonisolated(nonsending) func resolve(with body: nonisolated(nonsending) () async throws -> T) async {
-        do { fulfill(try await body()) } catch { anyBox.resolve(throwing: error, fromTask: true) }
+        do { fulfill(try await body()) } catch { anyBox.resolve(thrownByTask: error) }
     }
 
     fileprivate func resolve<Failure>(after task: Task<T, Failure>) {

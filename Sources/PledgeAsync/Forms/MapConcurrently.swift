@@ -11,82 +11,96 @@ extension Sequence where Element: Sendable {
     /// is thrown once they have returned. A limit below 1 throws `PromiseError.badInput`.
     ///
     /// - Complexity: O(*n*) in the number of elements.
+    @inlinable
     public func map<Output: Sendable>(
         concurrently limit: Int, file: StaticString = #fileID, line: UInt = #line,
         isolation: isolated (any Actor)? = #isolation, _ transform: @Sendable (Element) async throws -> Output
     ) async throws -> [Output] {
-        guard limit >= 1 else { throw PromiseError.badInput }
-        try Task.checkCancellation()
-        let load = SharedLoad.awaitingCurrentTask
+        let jobs = try MapJobs(limit: limit, at: Origin(file: file, line: line))
         // Sound: the group waits for its children, and a child releases its closure before it ends.
         return try await withoutActuallyEscaping(transform) { transform in
-            try await holdingVirtualTime(on: isolation) {
-                try await mapInGroup(limit: limit, on: isolation) { element in
-                    load?.setAwaitsCurrentTask(true)
-                    defer { load?.setAwaitsCurrentTask(false) }
-                    return try await runJob(file: file, line: line) { try await transform(element) }
-                }
-            }
+            try await holdingVirtualTime { try await mapInGroup(jobs, limit: limit, on: isolation, transform) }
         }
     }
 
-    private func mapInGroup<Output: Sendable>(
-        limit: Int, on isolation: isolated (any Actor)?, _ job: @escaping @Sendable (Element) async throws -> Output
+    /// Starts a worker for an element whenever there is a place. Workers fetch further elements of a plain sequence
+    /// themselves, which is several times as fast. Any other sequence is read here, on the caller's actor.
+    @inlinable
+    func mapInGroup<Output: Sendable>(
+        _ jobs: MapJobs, limit: Int, on isolation: isolated (any Actor)?,
+        _ transform: @escaping @Sendable (Element) async throws -> Output
     ) async throws -> [Output] {
-        try await withThrowingTaskGroup(of: JobEnding<Output>.self, isolation: isolation) { group in
-            // A closure keeps its function's isolation only if it captures that.
+        var iterator = makeIterator()
+        let isPlain = self is any PlainSequence
+        let mapping = Locked(Mapping<Element, Output>(sharing: isPlain ? { iterator.next() } : nil))
+        await withTaskGroup(of: ClockHold.self, isolation: isolation) { group in
+            // A closure runs on its function's actor only if it captures that.
             _ = isolation
-            var elements = makeIterator()
-            var outputs: [Output?] = []
-            var endedCount = 0
-            var failure: (any Error)?
-            var releaseClock = holdVirtualTime()
+            var workerCount = 0
+            var hold = ClockHold()
             while true {
-                while failure == nil, outputs.count - endedCount < limit, let element = elements.next() {
-                    guard !Task.isCancelled else {
-                        failure = CancellationError()
-                        break
-                    }
-                    group.addTask { [index = outputs.count] in await JobEnding(index) { try await job(element) } }
-                    outputs.append(nil)
+                while workerCount < limit, !mapping.withLock({ $0.hasFailed }) {
+                    let own = isPlain ? nil : iterator.next()
+                    guard let first = mapping.withLock({ isPlain ? $0.takeShared() : $0.take(own) }) else { break }
+                    group.addTask { await jobs.work(on: mapping, beginningWith: first, transform) }
+                    workerCount += 1
                 }
-                releaseClock?()
-                guard let ending = try await group.next() else { break }
-                releaseClock = ending.releaseClock
-                endedCount += 1
-                do { outputs[ending.index] = try ending.result.get() } catch {
-                    failure = failure ?? error
-                    group.cancelAll()
-                }
+                hold.release?()
+                guard let next = await group.next() else { break }
+                hold = next
+                workerCount -= 1
+                if mapping.withLock({ $0.hasFailed }) { group.cancelAll() }
             }
-            if let failure { throw failure }
-            return outputs.map { $0! }
         }
+        return try mapping.replace(with: Mapping(sharing: nil)).outcome()
     }
 }
 
-/// How one job has ended. It holds virtual time still until the caller has started the next, or cancelled the rest.
-private struct JobEnding<Output: Sendable>: Sendable {
-    let index: Int
-    let result: Result<Output, any Error>
-    let releaseClock: (@Sendable () -> Void)?
+/// A sequence whose iterator runs none of a user's code, so that any thread may advance it under a lock.
+@usableFromInline
+protocol PlainSequence {}
 
-    init(_ index: Int, _ job: () async throws -> Output) async {
-        self.index = index
-        do { result = .success(try await job()) } catch { result = .failure(error) }
-        releaseClock = holdVirtualTime()
+extension Array: PlainSequence {}
+extension ArraySlice: PlainSequence {}
+extension ContiguousArray: PlainSequence {}
+extension Set: PlainSequence {}
+extension Dictionary: PlainSequence {}
+extension Range: PlainSequence where Bound == Int {}
+extension ClosedRange: PlainSequence where Bound == Int {}
+
+/// How far one `map` has come. Its workers share it under a lock.
+@usableFromInline @frozen
+struct Mapping<Element: Sendable, Output: Sendable> {
+    @usableFromInline typealias Item = (index: Int, element: Element)
+
+    /// Gives the next element of a plain sequence.
+    @usableFromInline let shared: (() -> Element?)?
+    @usableFromInline var outputs: [Output?] = []
+    @usableFromInline var failure: (any Error)?
+
+    @inlinable
+    init(sharing shared: (() -> Element?)?) {
+        self.shared = shared
     }
-}
 
-/// A job that succeeds keeps its place until it has ended. One that fails need not, as no other will start.
-private nonisolated(nonsending) func runJob<Output>(
-    file: StaticString, line: UInt, _ body: nonisolated(nonsending) () async throws -> Output
-) async throws -> Output {
-    try Task.checkCancellation()
-    let job = Job(.limit, at: Origin(file: file, line: line))
-    return try await holdingVirtualTime(on: #isolation) {
-        let output = try await Environment(job: job).run(isolation: #isolation, body)
-        await job.end(called: "the end of a job's work", file: file, line: line)
-        return output
+    @inlinable var hasFailed: Bool { failure != nil }
+
+    /// Gives `element` its place among the outputs.
+    @inlinable
+    mutating func take(_ element: Element?) -> Item? {
+        guard let element else { return nil }
+        outputs.append(nil)
+        return (outputs.count - 1, element)
+    }
+
+    @inlinable
+    mutating func takeShared() -> Item? {
+        hasFailed ? nil : take(shared?())
+    }
+
+    @inlinable
+    func outcome() throws -> [Output] {
+        if let failure { throw failure }
+        return outputs.map { $0! }
     }
 }

@@ -10,16 +10,50 @@ extension PromiseQueue {
     /// The caller waits in the same line as the jobs of `run`, and leaves it if its task is cancelled. Once `body` has
     /// started, a cancellation is its to handle, and a value that it still returns is returned.
     ///
-    /// `priority` orders the line and nothing else. `id` is for `setPriority(_:for:)`, and need not be unique.
+    /// It waits at `.medium`, or inside a shared load at that load's priority. `id` is for `setPriority(_:for:)`, and need
+    /// not be unique.
     ///
     /// - Throws: What `body` throws; `CancellationError` if it never started; `FullError` if the line is full; or
     ///   `PromiseError.badInput` if the queue was made with a bad limit.
-    public func perform<Output>(
-        priority: TaskPriority = .medium, id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID,
-        line: UInt = #line, isolation: isolated (any Actor)? = #isolation,
+    @inlinable
+    public nonisolated(nonsending) func perform<Output>(
+        id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: nonisolated(nonsending) () async throws -> Output
     ) async throws -> Output {
-        try await jobs.perform(priority: priority, id: id, file: file, line: line, on: isolation, body)
+        try await core.perform(priority: nil, id: id, file: file, line: line, body)
+    }
+
+    /// Like `perform(id:)`, but waits at `priority`, which orders the line and nothing else.
+    @inlinable
+    public nonisolated(nonsending) func perform<Output>(
+        priority: TaskPriority, id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID, line: UInt = #line,
+        _ body: nonisolated(nonsending) () async throws -> Output
+    ) async throws -> Output {
+        try await core.perform(priority: priority.rawValue, id: id, file: file, line: line, body)
+    }
+}
+
+extension QueueCore {
+    // The public forms are two, as even a default `TaskPriority` would add a sixth to the time of a free place.
+    @inlinable @inline(__always)
+    nonisolated(nonsending) func perform<Output>(
+        priority: LinePriority?, id: (any Hashable & Sendable)?, file: StaticString, line: UInt,
+        _ body: nonisolated(nonsending) () async throws -> Output
+    ) async throws -> Output {
+        try Task.checkCancellation()
+        if let environment = beginNow(file: file, line: line) {
+            return try await holdingVirtualTime {
+                defer { leave(environment) }
+                return try await environment.run(isolation: #isolation, body)
+            }
+        }
+        let ticket = try lineUpTask(priority: priority, id: id, file: file, line: line)
+        return try await holdingVirtualTime {
+            defer { ticket.leave() }
+            try await ticket.waitForTurn()
+            ticket.didStart()
+            return try await ticket.beginJob().run(isolation: #isolation, body)
+        }
     }
 }
 
@@ -34,55 +68,34 @@ extension LatestFlight {
     /// priority, but not its task executor preference. A caller that is cancelled already leaves the live run alone.
     ///
     /// - Throws: What `body` throws, or `CancellationError` if a later run has replaced this one, whatever `body` gave.
-    public func perform<Output>(
-        file: StaticString = #fileID, line: UInt = #line, isolation: isolated (any Actor)? = #isolation,
-        _ body: nonisolated(nonsending) () async throws -> Output
+    @inlinable
+    public nonisolated(nonsending) func perform<Output>(
+        file: StaticString = #fileID, line: UInt = #line, _ body: nonisolated(nonsending) () async throws -> Output
     ) async throws -> Output {
+        // The result is kept here, so that the rest need not know its type.
+        var output: Output?
+        try await perform({ output = try await body() }, at: Origin(file: file, line: line))
+        return output!
+    }
+
+    @usableFromInline
+    nonisolated(nonsending) func perform(_ body: nonisolated(nonsending) () async throws -> Void, at origin: Origin)
+        async throws
+    {
         try Task.checkCancellation()
         let task = BodyTask()
-        let (run, end) = Promise<Void>.pending(file: file, line: line)
-        end.listens(for: "the body of perform")
-        end.onCancel(task.cancel)
-        supersede(with: run)
-        // Releasing the flight would cancel this run.
-        defer { withExtendedLifetime(self) { end.fulfill(()) } }
-        do {
-            let output = try await holdingVirtualTime(on: isolation) {
-                try await task.run(on: isolation) { [debounce, runs] in
-                    if debounce > .zero { try await sleep(for: debounce, file: file, line: line, isolation: isolation) }
-                    return try await runs.perform(
-                        priority: .medium, id: nil, file: file, line: line, on: isolation, body)
-                }
+        let ticket = enterTask(at: origin, cancel: task.cancel)
+        try await holdingVirtualTime {
+            // Releasing the flight would cancel this run.
+            defer { withExtendedLifetime(self, ticket.leave) }
+            do {
+                try await ticket.waitForTurn()
+                try await task.run(on: #isolation) { try await ticket.beginJob().run(isolation: #isolation, body) }
+                if !task.isCancelled { return }
+            } catch {
+                if !task.isCancelled { throw error }
             }
-            if !run.isCancelled { return output }
-        } catch {
-            if !run.isCancelled { throw error }
-        }
-        throw CancellationError()
-    }
-}
-
-extension JobLine {
-    fileprivate func perform<Output>(
-        priority: TaskPriority, id: (any Hashable & Sendable)?, file: StaticString, line: UInt,
-        on isolation: isolated (any Actor)?, _ body: nonisolated(nonsending) () async throws -> Output
-    ) async throws -> Output {
-        try Task.checkCancellation()
-        let (ticket, turn) = try enter(priority: priority, id: id, file: file, line: line)
-        return try await holdingVirtualTime(on: isolation) {
-            try await turn?.consume(isolation: isolation, onFailure: ticket.leave)
-            defer { ticket.leave() }
-            // Even with no wait: a run that was replaced on its way in must not start after the one that replaced it.
-            try Task.checkCancellation()
-            ticket.didStart()
-            return try await ticket.beginJob().run(isolation: isolation, body)
+            throw CancellationError()
         }
     }
-}
-
-/// Sleeps by the clock that timers use.
-func sleep(for interval: Interval, file: StaticString, line: UInt, isolation: isolated (any Actor)? = #isolation)
-    async throws
-{
-    try await Promise(file: file, line: line).delay(by: interval, file: file, line: line).consume()
 }

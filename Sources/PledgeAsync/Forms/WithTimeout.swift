@@ -1,8 +1,8 @@
 import Dispatch
 import Pledge
 
-// Both are disfavoured, so that a function of the user's with this name is the one that their calls get. The second takes
-// an optional so that `.seconds(10)` still prefers the first.
+// Both are disfavoured, so that a function of the user's with this name is the one that their calls get. Swift 6.3 heeds
+// that only if they have a parameter with a default. The second takes an optional so that `.seconds(10)` still prefers the first.
 
 /// Runs `body` on the caller's actor, and cancels it if it has not returned after `duration`.
 ///
@@ -19,64 +19,70 @@ import Pledge
 /// - Throws: `PromiseError.timedOut` if the time ran out before `body` returned, and otherwise what `body` throws.
 @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
 @_disfavoredOverload
+@inlinable
 public func withTimeout<Output>(
     _ duration: Duration, isolation: isolated (any Actor)? = #isolation,
     _ body: nonisolated(nonsending) () async throws -> Output
 ) async throws -> Output {
-    try await run(body, on: isolation, within: Interval(duration))
+    try await run(body, within: Interval(duration))
 }
 
 /// Runs `body` on the caller's actor, and cancels it if it has not returned after `interval`, on every system. `nil` sets
 /// no limit.
 @_disfavoredOverload
+@inlinable
 public func withTimeout<Output>(
     _ interval: DispatchTimeInterval?, isolation: isolated (any Actor)? = #isolation,
     _ body: nonisolated(nonsending) () async throws -> Output
 ) async throws -> Output {
-    try await run(body, on: isolation, within: Interval(interval ?? .never))
+    try await run(body, within: Interval(interval ?? .never))
 }
 
-/// Whichever came first of the body's return and its alarm.
-private enum Ending {
-    case returned, timedOut
-
-    /// The alarm rang early, as its virtual clock ended. That is a cancellation and no timeout.
-    case clockEnded
-}
-
-private func run<Output>(
-    _ body: nonisolated(nonsending) () async throws -> Output, on isolation: isolated (any Actor)?,
-    within limit: Interval
+/// Keeps the result here, so that the rest need not know its type.
+@inlinable
+nonisolated(nonsending) func run<Output>(
+    _ body: nonisolated(nonsending) () async throws -> Output, within limit: Interval
 ) async throws -> Output {
-    try Task.checkCancellation()
-    let task = BodyTask()
-    // The alarm notes its ending before it cancels, so a result that it has cut short never stands. The body notes its own
-    // as it returns, so a result that was in time stands, however late the caller resumes.
-    let ending = Locked<Ending?>(nil)
-    let result: Result<Output, any Error>
-    do {
-        // Virtual time is still from before the alarm is set.
-        let output = try await holdingVirtualTime(on: isolation) {
-            let alarm = Alarm(after: limit, on: currentTimekeeper) { isDue in
-                ending.withLock { $0 = $0 ?? (isDue ? .timedOut : .clockEnded) }
-                task.cancel()
-            }
-            if limit < .forever { alarm.timekeeper.add(alarm) }
-            defer { alarm.timekeeper.remove(alarm) }
-            return try await task.run(on: isolation) {
-                defer { ending.withLock { $0 = $0 ?? .returned } }
-                return try await body()
-            }
+    var output: Output?
+    try await time({ output = try await body() }, within: limit)
+    return output!
+}
+
+@usableFromInline
+nonisolated(nonsending) func time(_ body: nonisolated(nonsending) () async throws -> Void, within limit: Interval)
+    async throws
+{
+    let outer = Environment.active
+    let opening = Opening.around(outer)
+    if opening?.isCancelled != true { try Task.checkCancellation() }
+    // Virtual time is still from before the alarm is set.
+    try await holdingVirtualTime {
+        let task = BodyTask()
+        let clock = currentTimekeeper
+        // The alarm notes its ending before it cancels, so a result that it has cut short never stands. The body notes its
+        // own as it returns, so a result that was in time stands, however late the caller resumes.
+        let deadline = Deadline(at: clock.now + limit, inside: outer)
+        let alarm = Alarm(at: deadline.time, on: clock) { isDue in
+            deadline.end(as: isDue ? .timedOut : .clockEnded)
+            task.cancel()
         }
-        result = .success(output)
-    } catch {
-        result = .failure(error)
-    }
-    // There is no ending if the body was skipped because the caller was cancelled.
-    switch (ending.withLock { $0 }, result) {
-    case (.returned, _), (nil, _): return try result.get()
-    case (_, .success(let output)) where Opening.isUnderWay: return output
-    case (.timedOut, _): throw PromiseError.timedOut
-    case (.clockEnded, _): throw CancellationError()
+        if limit < .forever { clock.add(alarm) }
+        var failure: (any Error)?
+        do {
+            try await task.run(on: #isolation, passesOn: { opening?.isCancelled != true }) {
+                defer { deadline.end(as: .returned) }
+                try await Environment(deadline: deadline, inside: outer).run(isolation: #isolation, body)
+            }
+        } catch {
+            failure = error
+        }
+        clock.remove(alarm)
+        // There is no ending if the body was skipped because the caller was cancelled.
+        switch deadline.ending {
+        case .returned, nil: if let failure { throw failure }
+        case _ where failure == nil && Opening.isUnderWay: break
+        case .timedOut: throw PromiseError.timedOut
+        case .clockEnded: throw CancellationError()
+        }
     }
 }

@@ -12,9 +12,6 @@ final class ManualClock: Timekeeper, @unchecked Sendable {  // Sound: a trial ru
 
     var hasTimers: Bool { !timers.isEmpty }
 
-    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
-    var taskExecutor: (any TaskExecutor)? { nil }
-
     func add(_ alarm: Alarm) {
         let index = timers.firstIndex { alarm.deadline < $0.alarm.deadline } ?? timers.count
         timers.insert((alarm, settingTimeout), at: index)

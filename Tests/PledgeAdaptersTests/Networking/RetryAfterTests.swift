@@ -47,4 +47,14 @@ import Testing
     func nonsenseIsNoWait(text: String?) throws {
         #expect(try wait(text.map { ["Retry-After": $0] } ?? [:]) == nil)
     }
+
+    @Test func onlyAStatusThatMayPassIsRetriable() throws {
+        let url = try #require(URL(string: "http://127.0.0.1/"))
+        let retriable = try (100..<700).filter { status in
+            let response = try #require(
+                HTTPURLResponse(url: url, statusCode: status, httpVersion: nil, headerFields: nil))
+            return HTTPStatusError(response: response, body: Data()).isRetriable
+        }
+        #expect(retriable == [408, 425, 429] + Array(500..<600))
+    }
 }

@@ -169,4 +169,21 @@ import Testing
         await census.untilEmpty()
         #expect(census.live == 0)
     }
+
+    @Test func aJobAroundAnOperationThatIsCancelledInItsClosureWaitsForThatClosure() async {
+        let (outer, operations) = (PromiseQueue(concurrently: 1), OperationQueue())
+        let (began, mayReturn) = (Recorder<Void>(), DispatchSemaphore(value: 0))
+        let job = outer.run(on: nil) {
+            operations.addOperation(.promise) {
+                began.record(())
+                mayReturn.wait()
+                return Promise()
+            }
+        }
+        await began.elements(awaiting: 1)
+        job.cancel()
+        #expect(job.endedInCancellation && outer.runningCount == 1)
+        mayReturn.signal()
+        await outer.idle().async()
+    }
 }

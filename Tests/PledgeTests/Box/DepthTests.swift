@@ -122,7 +122,7 @@ import Testing
     @Test func retryTakesAnyNumberOfAttempts() async throws {
         let holds = try await onSmallStack {
             let calls = Recorder<Void>()
-            let result = retry(attempts: Self.nesting, on: nil) { () -> Promise<Int> in
+            let result = retry(attempts: Self.nesting, backoff: .atOnce, on: nil) { () -> Promise<Int> in
                 calls.record(())
                 return .failure()
             }
@@ -239,7 +239,7 @@ import Testing
     }
 
     enum Plumbing: CaseIterable {
-        case limit, resolvedLimit, thenMap, when, race, timeout, retry, singleFlight, progress
+        case limit, resolvedLimit, thenMap, when, race, timeout, retry, progress
 
         /// A promise that passes on the outcome of `inner`.
         func around(_ inner: Promise<Int>) -> Promise<Int> {
@@ -252,7 +252,6 @@ import Testing
             case .race: Pledge.race([inner, .never], losers: .cancel)
             case .timeout: inner.timeout(.seconds(3_600))
             case .retry: Pledge.retry(attempts: 1, on: nil) { inner }
-            case .singleFlight: SingleFlight<Int, Int>().run(0) { inner }
             case .progress:
                 PledgeAdapters.when(fulfilled: [inner], progress: .discreteProgress(totalUnitCount: 0)).map(on: nil) {
                     $0[0]

@@ -29,26 +29,80 @@ import Testing
     }
 
     @available(macOS 15, *)
-    @Test(arguments: Face.allCases) func pastTheFirstSpanACallerJoinsTheRefreshAndCannotCancelIt(face: Face) async {
+    @Test(arguments: Face.allCases) func pastTheFirstSpanACallerCancelsARefreshThatHasHungAndStartsAfresh(face: Face)
+        async
+    {
         await withExpiredValue { cache, shop, clock in
             _ = await clock.ask(face, cache, for: 0) { shop.start(1) }
             await clock.advance(by: .seconds(5))
             let late = await clock.ask(face, cache, for: 0) { shop.start(2) }
-            await clock.perform(late.cancel)
-            await clock.perform { shop.finish(1) }
-            #expect(late.endedInCancellation && shop.started == [1] && cache.peek(0) == 1)
+            await clock.perform { shop.finish(2) }
+            #expect(late.value == 2 && shop.stopped == [1] && cache.peek(0) == 2)
         }
     }
 
     @available(macOS 15, *)
-    @Test(arguments: Face.allCases) func aRefreshThatFailsWithNobodyWaitingIsReportedAndTriedAgain(face: Face) async {
-        await withExpiredValue { cache, shop, clock in
+    @Test(arguments: Face.allCases) func aRefreshThatFailsIsReportedOnceAndTriedAgainAfterASecond(face: Face) async {
+        await withExpiredValue { cache, _, clock in
+            let loads = Recorder<Void>()
             let reports = await Reports.during {
-                _ = await clock.ask(face, cache, for: 0) { shop.start(1) }
-                await clock.perform { shop.fail(1) }
+                for _ in 0..<200 {
+                    let read = await clock.ask(face, cache, for: 0) {
+                        loads.record(())
+                        return .failure()
+                    }
+                    #expect(read.value == 7)
+                    await clock.advance(by: .milliseconds(5))
+                }
             }
+            #expect(loads.count == 1 && reports.map(\.kind) == [.refreshFailed])
+            #expect(reports.allSatisfy { $0.description.contains("inside the load") })
             let next = await clock.ask(face, cache, for: 0) { .value(2) }
-            #expect(reports.map(\.kind) == [.unhandledRejection] && next.value == 7 && cache.peek(0) == 2)
+            #expect(next.value == 7 && cache.peek(0) == 2)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: Face.allCases) func anErrorThatIsNotRetriableGoesToTheCallerAndEndsTheOldValue(face: Face) async {
+        await withExpiredValue { cache, _, clock in
+            await clock.advance(by: .seconds(5))
+            let gone = await clock.ask(face, cache, for: 0) { Promise(error: ServerError(isRetriable: false)) }
+            let next = await clock.ask(face, cache, for: 0) { .failure() }
+            #expect(gone.error is ServerError && next.testError != nil)
+        }
+    }
+
+    @available(macOS 15, *)
+    @Test(arguments: Face.allCases) func aValueWithANegativeLifetimeExpiredThatLongAgo(face: Face) async {
+        await withVirtualTime { clock in
+            let tokens = PromiseCache<Int, Int>(staleWhileRevalidate: .seconds(60)) { .seconds($0 - 60) }
+            tokens.set(10, for: 0)
+            await clock.advance(by: .seconds(9))
+            let inTime = await clock.ask(face, tokens, for: 0) { .never }
+            await clock.advance(by: .seconds(1))
+            let atItsEnd = await clock.ask(face, tokens, for: 0) { .value(3_600) }
+            #expect(inTime.value == 10 && atItsEnd.value == 3_600)
+        }
+    }
+
+    @Test(arguments: [DispatchTimeInterval.seconds(.min), .nanoseconds(.min), .seconds(-2), .seconds(.max), .never])
+    func anExtremeLifetimeIsKeptForEverOrNotAtAll(lifetime: DispatchTimeInterval) {
+        let cache = PromiseCache<Int, Int>(lifetime: lifetime, staleIfError: .never)
+        cache.set(1, for: 0)
+        #expect(cache.peek(0) == ([.seconds(.max), .never].contains(lifetime) ? 1 : nil))
+    }
+
+    @available(macOS 15, *)
+    @Test func aCallFromOutsideTheVirtualClockJudgesValuesByThatClock() async {
+        await withVirtualTime { _ in
+            let cache = PromiseCache<Int, Int>(lifetime: .milliseconds(1))
+            for key in [1, 2] { cache.set(key, for: key) }
+            let seenOutside = await Task.detached {
+                cache.invalidate(2)
+                cache.set(3, for: 3)
+                return cache.peek(1)
+            }.value
+            #expect(seenOutside == 1 && cache.peek(1) == 1 && cache.peek(2) == nil)
         }
     }
 

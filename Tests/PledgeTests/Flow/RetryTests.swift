@@ -53,7 +53,7 @@ import Testing
 
     @Test func theFirstSuccessEndsIt() {
         let calls = Recorder<Void>()
-        let result = retry(attempts: 9, on: nil) { () -> Promise<Int> in
+        let result = retry(attempts: 9, backoff: .atOnce, on: nil) { () -> Promise<Int> in
             calls.record(())
             if calls.count < 3 { throw TestError() }
             return .value(calls.count)
@@ -64,7 +64,7 @@ import Testing
     @Test(arguments: [TestError(2), CancellationError()] as [any Error])
     func neitherARefusedErrorNorCancellationIsRetried(error: any Error) {
         let calls = Recorder<Void>()
-        let result = retry(attempts: 9, if: { $0 as? TestError != TestError(2) }, on: nil) {
+        let result = retry(attempts: 9, backoff: .atOnce, if: { $0 as? TestError != TestError(2) }, on: nil) {
             calls.record(())
             return Promise<Int>(error: calls.count == 1 ? TestError(1) : error)
         }
@@ -75,7 +75,7 @@ import Testing
     @Test func cancellingStopsTheAttemptOrTheWait() async {
         await withVirtualTime { clock in
             let work = Work<Int>()
-            retry(attempts: 3, on: nil) { work.promise }.cancel()
+            retry(attempts: 3, backoff: .atOnce, on: nil) { work.promise }.cancel()
             let waiting = retry(attempts: 3, backoff: .constant(.seconds(1)), on: nil) { Promise<Int>.failure() }
             #expect(clock.pendingTimerCount == 1)
             waiting.cancel()
@@ -91,6 +91,8 @@ import Testing
         for backoff in backoffs {
             #expect(retry(attempts: 2, backoff: backoff) { Promise() }.promiseError == .badInput)
         }
-        for attempts in [0, -1] { #expect(retry(attempts: attempts) { Promise() }.promiseError == .badInput) }
+        for attempts in [0, -1] {
+            #expect(retry(attempts: attempts, backoff: .atOnce) { Promise() }.promiseError == .badInput)
+        }
     }
 }

@@ -9,15 +9,12 @@ private struct Reference {
         let key: Int
         let isRefresh: Bool
         var callers: Set<Int>
-        var isInvalidated = false
-
-        /// When a `set` took its key from it.
-        var overtakenAt: Int?
     }
 
     let whileRevalidating: Int, ifError: Int
     var now = 0
     var kept: [Int: (value: Int, expiry: Int)] = [:]
+    var pauseEnds: [Int: Int] = [:]
     var loads: [Int: Load] = [:]
     var current: [Int: Int] = [:]
     var fates: [Fate] = []
@@ -31,9 +28,16 @@ private struct Reference {
 
     mutating func ask(for key: Int) {
         let caller = fates.count
-        let usable = value(for: key, grace: whileRevalidating)
+        let isPaused =
+            now < pauseEnds[key, default: 0] && value(for: key, grace: max(whileRevalidating, ifError)) != nil
+        let usable = isPaused ? kept[key]?.value : value(for: key, grace: whileRevalidating)
         fates.append(usable.map(Fate.value) ?? .pending)
-        guard value(for: key) == nil else { return }
+        guard value(for: key) == nil, !isPaused else { return }
+        if usable == nil, let id = current[key], loads[id]?.isRefresh == true {
+            loads[id] = nil
+            current[key] = nil
+            stopped.append(id)
+        }
         if current[key] == nil {
             current[key] = caller
             loads[caller] = Load(key: key, isRefresh: usable != nil, callers: [])
@@ -44,13 +48,14 @@ private struct Reference {
 
     mutating func end(_ id: Int, succeeds: Bool) {
         guard let load = loads.removeValue(forKey: id) else { return }
-        if current[load.key] == id {
+        let isCurrent = current[load.key] == id
+        if isCurrent {
             current[load.key] = nil
-            if succeeds { keep(id, for: load.key) }
+            if succeeds { keep(id, for: load.key) } else { pauseEnds[load.key] = now + 1 }
         }
-        let fallback = load.isInvalidated || ifError == 0 ? nil : value(for: load.key, grace: ifError)
+        let fallback = !isCurrent || ifError == 0 ? nil : value(for: load.key, grace: ifError)
         for caller in load.callers { fates[caller] = succeeds ? .value(id) : fallback.map(Fate.value) ?? .failed }
-        if !succeeds, load.callers.isEmpty { reportCount += 1 }
+        if !succeeds, isCurrent, load.isRefresh { reportCount += 1 }
     }
 
     mutating func cancel(_ caller: Int) {
@@ -64,17 +69,17 @@ private struct Reference {
     }
 
     mutating func set(_ value: Int, for key: Int) {
-        if let id = current.removeValue(forKey: key) { loads[id]?.overtakenAt = now }
+        current[key] = nil
         keep(value, for: key)
     }
 
     mutating func invalidate(_ key: Int) {
         kept[key] = nil
         current[key] = nil
-        for (id, load) in loads where load.key == key { loads[id]?.isInvalidated = true }
     }
 
     private mutating func keep(_ value: Int, for key: Int) {
+        pauseEnds[key] = nil
         kept[key] = (value, now + Reference.lifetime(of: value))
     }
 }
@@ -86,7 +91,7 @@ private struct Reference {
         let reports = await Reports.during {
             await withVirtualTime { clock in await play(&model, seed: seed, on: clock) }
         }
-        #expect(reports.map(\.kind) == Array(repeating: .unhandledRejection, count: model.reportCount))
+        #expect(reports.map(\.kind) == Array(repeating: .refreshFailed, count: model.reportCount))
     }
 
     @available(macOS 15, *)
@@ -103,8 +108,7 @@ private struct Reference {
             case (0...2, let id?):
                 shop.finish(id)
                 model.end(id, succeeds: true)
-            // What a load falls back on long after it was overtaken depends on when spent values are swept.
-            case (3...5, let id?) where model.loads[id]?.overtakenAt ?? model.now == model.now:
+            case (3...5, let id?):
                 shop.fail(id)
                 model.end(id, succeeds: false)
             case (6, let id?):

@@ -40,7 +40,7 @@ struct Cutoff: Sendable, CustomStringConvertible {
             when(fulfilled: [shop.slowWork().timeout(delay).recover { _ in Promise.value(1) }]).firstValue
         },
         Cutoff("a timeout in an earlier attempt") { shop in
-            retry(attempts: 2) { shop.started.isEmpty ? shop.slowWork().timeout(delay) : .value(1) }
+            retry(attempts: 2, backoff: .atOnce) { shop.started.isEmpty ? shop.slowWork().timeout(delay) : .value(1) }
         },
         timeout(of: "when") { when(fulfilled: $0.slowWork(), Promise<Int>.never).map { first, _ in first } },
         timeout(of: "race") { race([$0.slowWork(), .never]) },

@@ -127,7 +127,9 @@ import Testing
     @Test func theNextAttemptOfARetryDoesNotWaitForTheLastToStop() async {
         await withVirtualTime { clock in
             let shop = Workshop()
-            let result = retry(attempts: 2) { shop.slowWork(shop.started.count).timeout(.milliseconds(30)) }
+            let result = retry(attempts: 2, backoff: .atOnce) {
+                shop.slowWork(shop.started.count).timeout(.milliseconds(30))
+            }
             await clock.advance(by: .milliseconds(30))
             shop.finish(1)
             #expect(result.value == 1 && shop.stopped == [0])

@@ -57,7 +57,9 @@ import Testing
     }
 
     @Test(arguments: Mishap.allCases) func retryTriesAgainAfterAFailureThatNobodyAskedFor(mishap: Mishap) {
-        mishap.happening(3) { retry(attempts: 3) { mishap.promise() }.catch { [errors] in errors.record($0) } }
+        mishap.happening(3) {
+            retry(attempts: 3, backoff: .atOnce) { mishap.promise() }.catch { [errors] in errors.record($0) }
+        }
         #expect(mishap.gave(errors))
     }
 

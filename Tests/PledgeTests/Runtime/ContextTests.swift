@@ -57,7 +57,7 @@ private let spots: [Spot] = [
         when(fulfilled: (0..<2).lazy.map { $0 == 0 ? source : noting(note, source) }.makeIterator(), concurrently: 1)
     },
     Spot("retry's condition") { source, note in
-        retry(attempts: 2, if: { _ in noting(note, false) }) { failing(source) }.catch { _ in }
+        retry(attempts: 2, backoff: .atOnce, if: { _ in noting(note, false) }) { failing(source) }.catch { _ in }
     },
     Spot("a later attempt") { source, note in
         let attempts = Recorder<Void>()

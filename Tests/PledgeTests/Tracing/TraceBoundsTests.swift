@@ -97,10 +97,12 @@ import Testing
         private func start(on queue: ManualDispatcher) -> Promise<Int> {
             switch self {
             case .retry:
-                return Pledge.retry(attempts: Self.rounds, on: queue) { Promise<Int>.failure() }
+                return Pledge.retry(attempts: Self.rounds, backoff: .atOnce, on: queue) { Promise<Int>.failure() }
             case .retryOfSharedWork:
                 let shared = Promise<Int>.failure()
-                return Pledge.retry(attempts: Self.rounds, on: queue) { firstly { shared }.named("attempt") }
+                return Pledge.retry(attempts: Self.rounds, backoff: .atOnce, on: queue) {
+                    firstly { shared }.named("attempt")
+                }
             default:
                 return poll(Self.rounds, on: queue)
             }

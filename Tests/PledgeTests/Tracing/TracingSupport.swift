@@ -56,7 +56,7 @@ extension Passage {
         Passage("when(concurrently:)") { work in when(fulfilled: [0], concurrently: 1) { _ in work }.firstValue },
         Passage("thenMap") { work in Promise.value([0]).thenMap { _ in work }.firstValue },
         Passage("race") { race([$0, .never]) },
-        Passage("retry") { work in retry(attempts: 2) { work } },
+        Passage("retry") { work in retry(attempts: 2, backoff: .atOnce) { work } },
         Passage("SingleFlight") { work in SingleFlight<Int, Int>().run(0) { work } },
         Passage("PromiseCache") { work in PromiseCache<Int, Int>(lifetime: .seconds(1), capacity: 1).run(0) { work } },
         Passage("PromiseQueue") { work in PromiseQueue(concurrently: 1).run { work } },

@@ -32,7 +32,7 @@ import Testing
     static let waysNotToLook: [@Sendable (Promise<Int>) -> Void] = [
         { _ = $0.isPending }, { _ = $0.value }, { _ = $0.isCancelled }, { _ = $0.ensure {} }, { _ = $0.shielded() },
         { _ = $0.catch(only: PromiseError.self) { _ in } }, { _ = when(fulfilled: $0, $0) }, { _ = race($0) },
-        { _ = race(fulfilled: $0) }, { promise in _ = retry(attempts: 2) { promise }.ensure {} },
+        { _ = race(fulfilled: $0) }, { promise in _ = retry(attempts: 2, backoff: .atOnce) { promise }.ensure {} },
         { promise in _ = when(fulfilled: [1], concurrently: 1) { _ in promise } },
         { $0.cancelled(with: CancellationScope()) },
     ]

@@ -8,21 +8,40 @@ import Dispatch
     import Darwin
 #endif
 
-/// How long `retry` waits between attempts.
+/// How long a retry waits between attempts.
 public struct Backoff: Sendable {
     /// An attempt that has failed. Its number counts from 1, and `elapsed` from the start of the first.
     private typealias Failure = (attempt: Int, error: any Error, elapsed: Interval)
 
-    package private(set) var isValid: Bool = true
+    /// The usual backoffs are plain numbers, so that making one for each call allocates nothing.
+    private enum Rule {
+        case growing(from: Interval, by: Double, to: Interval, jitter: Double)
+
+        /// Gives the wait after a failure, or `nil` to give up.
+        case custom(@Sendable (Failure) throws(BadArgument) -> Interval?)
+    }
+
+    private let rule: Rule
+    private var problem: StaticString?
 
     /// No attempt starts later than this after the first.
     private var span: Interval = .forever
 
-    /// The wait after a failure. `nil` gives up.
-    private let delay: @Sendable (Failure) throws -> Interval?
+    /// The longest wait that an error may ask for, or `nil` if what errors ask is ignored.
+    private var longestAsked: Interval?
 
-    private init(delay: @escaping @Sendable (Failure) throws -> Interval?) {
-        self.delay = delay
+    /// That of a retry which names none.
+    static var standard: Backoff {
+        let own = growing(from: Interval(seconds: 0.1), by: 2, to: Interval(seconds: 10), jitter: 0.5)
+        return own.obeyingErrors(upTo: Interval(seconds: 60))
+    }
+
+    private init(_ rule: Rule) {
+        self.rule = rule
+    }
+
+    private init(delay: @escaping @Sendable (Failure) throws(BadArgument) -> Interval?) {
+        rule = .custom(delay)
     }
 
     /// A wait of `delay` every time.
@@ -82,14 +101,39 @@ public struct Backoff: Sendable {
         Backoff { delay($0.attempt, $0.error).map { Interval($0) } }
     }
 
+    /// Waits as long as a ``RetriableError`` asks, such as an `HTTPStatusError` with a `Retry-After`.
+    ///
+    /// ```swift
+    /// retry(attempts: 4, backoff: .retryAfter(otherwise: .exponential(.seconds(1)), ceiling: .seconds(60))) {
+    ///     session.dataTask(.promise, with: request).validate()
+    /// }
+    /// ```
+    ///
+    /// - Parameters:
+    ///   - otherwise: The backoff after an error that asks for nothing, or for less.
+    ///   - ceiling: The longest wait to agree to. If an error asks for more, or for more than a year, the retry gives up
+    ///     with that error.
+    @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
+    public static func retryAfter(otherwise: Backoff, ceiling: Duration) -> Backoff {
+        otherwise.obeyingErrors(upTo: Interval(ceiling))
+    }
+
+    /// The wait that an error asks for, but at least that of `otherwise`, on every system.
+    @_disfavoredOverload
+    public static func retryAfter(otherwise: Backoff, ceiling: DispatchTimeInterval) -> Backoff {
+        otherwise.obeyingErrors(upTo: Interval(ceiling))
+    }
+
     /// This backoff, except after an error for which `choose` gives another. The span of `within` holds for both.
     ///
     /// ```swift
     /// Backoff.exponential(.seconds(1)).overridden { $0 is Maintenance ? .constant(.seconds(600)) : nil }
     /// ```
     public func overridden(by choose: @escaping @Sendable (any Error) -> Backoff?) -> Backoff {
-        var backoff = Backoff { try (choose($0.error) ?? self).wait(after: $0.attempt, $0.error, elapsed: $0.elapsed) }
-        backoff.isValid = isValid
+        var backoff = Backoff { failure throws(BadArgument) in
+            try (choose(failure.error) ?? self).wait(after: failure.attempt, failure.error, elapsed: failure.elapsed)
+        }
+        backoff.problem = problem
         backoff.span = span
         return backoff
     }
@@ -107,16 +151,47 @@ public struct Backoff: Sendable {
         limited(to: Interval(validating: span))
     }
 
+    /// Checks the backoff before the first attempt, and gives the time if it may need to know when that began.
+    @usableFromInline
+    func begin() throws(BadArgument) -> Interval? {
+        if let problem { throw BadArgument(problem.description) }
+        if case .growing = rule, span >= .forever { return nil }
+        return currentTimekeeper.now
+    }
+
     /// The wait after an attempt that has failed, or `nil` to give up.
-    package func wait(after attempt: Int, _ error: any Error, elapsed: Interval) throws -> Interval? {
-        guard isValid else { throw PromiseError.badInput }
-        guard let wait = try delay((attempt, error, elapsed)) else { return nil }
+    func wait(after attempt: Int, _ error: any Error, elapsed: Interval) throws(BadArgument) -> Interval? {
+        if let problem { throw BadArgument(problem.description) }
+        var wait = try ownWait(after: (attempt, error, elapsed))
+        if let longestAsked, let asked = (error as? any RetriableError)?.retryAfter.map(Interval.init(seconds:)) {
+            guard asked <= longestAsked else { return nil }
+            wait = max(wait ?? .zero, asked)
+        }
+        guard let wait else { return nil }
         return span < .forever && elapsed + wait > span ? nil : wait
+    }
+
+    private func ownWait(after failure: Failure) throws(BadArgument) -> Interval? {
+        switch rule {
+        case .custom(let delay):
+            return try delay(failure)
+        case .growing(let initial, let factor, let ceiling, let jitter):
+            let growth = pow(factor, Double(failure.attempt - 1))
+            let full = min(growth == 1 ? initial : Interval(seconds: initial.seconds * growth), ceiling)
+            if jitter == 0 || full >= .forever { return full }
+            return Interval(seconds: full.seconds * (1 - jitter * currentTimekeeper.randomFraction()))
+        }
+    }
+
+    private func obeyingErrors(upTo ceiling: Interval) -> Backoff {
+        var backoff = self
+        backoff.longestAsked = min(ceiling, Interval(seconds: 365 * 86_400))
+        return backoff
     }
 
     private func limited(to span: Interval?) -> Backoff {
         var backoff = self
-        backoff.isValid = isValid && span != nil
+        if span == nil { backoff.problem = "the span of a backoff must not be negative" }
         backoff.span = min(self.span, span ?? .zero)
         return backoff
     }
@@ -124,13 +199,9 @@ public struct Backoff: Sendable {
     private static func growing(from initial: Interval, by factor: Double, to ceiling: Interval, jitter: Double)
         -> Backoff
     {
-        var backoff = Backoff { failure in
-            let growth = pow(factor, Double(failure.attempt - 1))
-            let full = min(growth == 1 ? initial : Interval(seconds: initial.seconds * growth), ceiling)
-            if jitter == 0 || full >= .forever { return full }
-            return Interval(seconds: full.seconds * (1 - jitter * currentTimekeeper.randomFraction()))
-        }
-        backoff.isValid = factor >= 1 && (0...1).contains(jitter)
+        var backoff = Backoff(.growing(from: initial, by: factor, to: ceiling, jitter: jitter))
+        if !(factor >= 1) { backoff.problem = "the factor of a backoff must be at least 1" }
+        if !(0...1).contains(jitter) { backoff.problem = "the jitter of a backoff must be from 0 to 1" }
         return backoff
     }
 }

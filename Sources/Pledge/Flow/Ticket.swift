@@ -1,0 +1,120 @@
+/// One job's way through a queue or a `LatestFlight`: it waits at a gate, runs, and leaves exactly once.
+@usableFromInline
+package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its steps use it one after another.
+    /// Where the job waits until it is let in.
+    enum Gate {
+        /// It has been let in at once.
+        case open
+        case promise(Box<Void>)
+        case task(Suspension)
+
+        /// Tells traces what the job waits for.
+        func wait(for cause: Upstream) {
+            switch self {
+            case .open: break
+            case .promise(let box): _ = box.wait(for: cause)
+            case .task(let suspension): suspension.wait(for: cause)
+            }
+        }
+    }
+
+    final let gate: Gate
+    final let origin: Origin
+    private let kind: Job.Kind
+
+    /// The job that the caller was inside.
+    final let caller: Job?
+    private var job: Job?
+
+    /// The box that a promise job's closure has returned.
+    @usableFromInline final var work: AnyBox?
+
+    init(_ kind: Job.Kind, at origin: Origin, inside caller: Job?, gate: Gate, priority: LinePriority = .standard) {
+        self.kind = kind
+        self.origin = origin
+        self.caller = caller
+        self.gate = gate
+        super.init(priority: priority)
+    }
+
+    // MARK: What each tool does its own way
+
+    /// The task has been cancelled at its gate. This runs under that task's lock, so it must run no foreign code.
+    func callOff(_ suspension: Suspension) {
+        suspension.callOff()
+    }
+
+    /// The closure has begun.
+    @usableFromInline
+    package func didStart() {}
+
+    /// Tells the tool that the job is over. Gives what lets the next one in, if there may be any.
+    func giveBack(hasStarted: Bool) -> Job.Callback? { nil }
+
+    // MARK: The way through
+
+    override func endWait(isAdmitted: Bool) {
+        switch gate {
+        case .open: break
+        case .promise(let box): box.settle(isAdmitted ? .success(()) : .failure(.cancellation))
+        case .task(let suspension): if isAdmitted { suspension.wake() } else { suspension.callOff() }
+        }
+    }
+
+    /// Suspends until the job is let in. Throws if it must not begin.
+    @usableFromInline
+    package final nonisolated(nonsending) func waitForTurn() async throws {
+        if case .task(let suspension) = gate {
+            await suspension.untilOver { self.callOff(suspension) }
+            if suspension.isCalledOff { throw CancellationError() }
+        }
+        try Task.checkCancellation()
+    }
+
+    /// Makes the job, and gives the environment that its closure must run in.
+    @usableFromInline
+    package final func beginJob() -> Environment {
+        job = Job(kind, at: origin, inside: caller)
+        return Environment(job: job)
+    }
+
+    /// Gives the place up: now if the job has not begun, and otherwise when it has ended.
+    @usableFromInline
+    package final func leave() {
+        whenEnded { self.giveBack(hasStarted: self.job != nil)?() }
+    }
+
+    /// Like `leave()`, for a promise job whose `outcome` has settled.
+    @usableFromInline
+    final func leave(after outcome: AnyBox) {
+        whenEnded {
+            // This comes after the handlers that `outcome` has already, so a caller hears before the next job starts.
+            if let admit = self.giveBack(hasStarted: self.job != nil) { outcome.observe(claims: false, admit) }
+        }
+    }
+
+    private func whenEnded(_ body: @escaping Job.Callback) {
+        // Work that is shared or shielded outlives a caller who cancels.
+        if let job { job.finish(after: work.take(), then: body) } else { body() }
+    }
+
+    /// The promise face: calls `body` once `turn`, the promise of the gate, is fulfilled.
+    @inlinable
+    final func run<U: Thenable>(
+        _ body: PromiseHandler<Void, U>, after turn: Promise<Void>, file: StaticString, line: UInt
+    ) -> Promise<U.T> {
+        let start: PromiseHandler<Void, Promise<U.T>> = body.wrapped { _, body in
+            defer { self.didStart() }
+            let work = try self.beginJob().run { try body(()).asPromise() }
+            self.work = work.box
+            return work
+        }
+        let outcome = turn.then(running: start, file: file, line: line)
+        // The closure keeps the promise, so that a job which never settles is not freed while it has a place.
+        if outcome.isPending {
+            return outcome.ensure(on: nil, file: file, line: line) { self.leave(after: outcome.box) }
+        }
+        leave(after: outcome.box)
+        return outcome
+    }
+}

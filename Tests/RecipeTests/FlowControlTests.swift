@@ -57,21 +57,16 @@ extension RecipeTests {
     @available(macOS 15, *)
     @Test(arguments: Form.allCases) func aRetryStopsInAnAttemptOrAWait(in form: Form) async throws {
         try await Run.atEveryStep { run in
-            // In the manual:
-            let backoff = Backoff.exponential(.seconds(1), ceiling: .seconds(30), jitter: 0.5)
-            // End.
             @MainActor func start() -> Promise<[String]> {
                 if form == .promise {
                     // In the manual:
-                    let feedPromise = retry(attempts: 5, backoff: backoff, if: { $0 is URLError }) { service.feed() }
+                    let feedPromise = retry(attempts: 5) { service.feed() }
                     // End.
                     return feedPromise
                 }
                 return Promise {
                     // In the manual:
-                    let feed = try await withRetry(attempts: 5, backoff: backoff, if: { $0 is URLError }) {
-                        try await api.feed()
-                    }
+                    let feed = try await withRetry(attempts: 5) { try await api.feed() }
                     // End.
                     return feed
                 }

@@ -20,8 +20,9 @@ private let queue = PromiseQueue(concurrently: 2, starts: 4, per: .milliseconds(
 private let latest = LatestFlight()
 private let debounced = LatestFlight(debounce: .microseconds(200))
 private let flight = SingleFlight<Int, Int>()
-private let cache = PromiseCache<Int, Int>(lifetime: .milliseconds(2), capacity: 2)
-private let batcher = PromiseBatcher<Int, Int>(maxSize: 3, window: .microseconds(300)) { keys in
+private let cache = PromiseCache<Int, Int>(
+    lifetime: .milliseconds(2), capacity: 2, staleWhileRevalidate: .milliseconds(1), staleIfError: .milliseconds(2))
+private let batcher = PromiseBatcher<Int, Int>(maxSize: 3, window: .microseconds(300), concurrently: 1) { keys in
     _ = try await work(0)
     return Dictionary(uniqueKeysWithValues: zip(keys, keys))
 }
@@ -65,6 +66,17 @@ private let asyncForms = [
     Form("SingleFlight.value") { number, _ in try await flight.value(for: number) { try await work(number) } },
     Form("PromiseCache.value") { number, _ in try await cache.value(for: number) { try await work(number) } },
     Form("PromiseBatcher.value") { number, _ in try await batcher.value(for: number) },
+    Form("a load that waits in the queue at its callers' priority") { number, _ in
+        try await cache.value(for: number, priority: Bool.random() ? .low : .high) {
+            try await queue.perform { try await jobs.during { try await work(number) } }
+        }
+    },
+    Form("flush, invalidate and set beside their callers") { number, _ in
+        async let value = batcher.value(for: number)
+        batcher.flush()
+        if Bool.random() { cache.invalidate(number) } else { cache.set(number, for: number) }
+        return try await value
+    },
     Form("map(concurrently:)") { number, _ in
         try await (0..<3).map(concurrently: 2) { try await work($0) } == [0, 1, 2] ? number : -1
     },

@@ -16,7 +16,11 @@ guard let seconds = CommandLine.arguments.dropFirst().first.flatMap(UInt16.init)
     fail("usage: Soak SECONDS [WORD...], where each word is in one of: \(forms.map(\.name).joined(separator: ", "))")
 }
 
-conf.logHandler = { fail("Pledge reported: \($0)") }
+conf.logHandler = { event in
+    // Work refuses now and then, also in a cache's refresh.
+    if case .refreshFailed(is Refusal, _, _) = event { return }
+    fail("Pledge reported: \(event)")
+}
 
 /// The most memory that the process has had, in a unit that depends on the system.
 func peakMemory() -> Int {

@@ -221,7 +221,7 @@ private func waitingTogether(
         var tasks: [Task<Int, any Error>] = []
         _ = await gate.pass { @MainActor in
             tasks = (0..<count).map { index in Task { try await item(index, gate) } }
-            try? await Task.sleep(for: .microseconds(count * 10))
+            try? await Task.sleep(nanoseconds: UInt64(count) * 10_000)
             return 0
         }
         release()

@@ -87,7 +87,7 @@ let requestWorkloads = [
     Workload("retry whose second attempt succeeds", against: bareHop) { count in
         requests(count) { work in
             let attempts = Tally()
-            return retry(attempts: 2, backoff: .constant(.zero), on: nil) {
+            return retry(attempts: 2, backoff: .constant(.seconds(0)), on: nil) {
                 attempts.add(1)
                 return attempts.value == 1 ? Promise(error: Failure()) : work
             }

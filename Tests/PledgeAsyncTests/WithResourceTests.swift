@@ -114,6 +114,29 @@ private func useResource(noting events: Recorder<String>, failingIn failing: Str
     }
 
     @available(macOS 15, *)
+    @Test func aCancelledOpeningStillLetsWhatIsInsideItBeCancelled() async {
+        await withVirtualTime { clock in
+            let (attempt, watched) = (Work<Void>(), Work<Void>())
+            let call = Call {
+                try await withResource {
+                    let watchdog = Task(executorPreference: conf.taskExecutor) { try await watched.promise.async() }
+                    defer { watchdog.cancel() }
+                    try? await Promise { try await attempt.promise.async() }.timeout(.seconds(2)).async()
+                    try await rest(1)
+                } close: {
+                } _: {
+                }
+            }
+            await clock.advance(by: .seconds(1))
+            call.cancel()
+            await clock.advance(by: .seconds(1))
+            #expect(attempt.stopCount == 1 && watched.stopCount == 0)
+            await clock.advance(by: .seconds(1))
+            #expect(call.endedInCancellation && watched.stopCount == 1)
+        }
+    }
+
+    @available(macOS 15, *)
     @Test func aRetryInsideCloseIgnoresTheDeadlineAround() async {
         await withVirtualTime(advancing: .automatically) { _ in
             let attempts = Recorder<Void>()

@@ -97,13 +97,13 @@ extension RecipeTests {
             let requests = PromiseQueue(concurrently: 4, starts: 10, per: .seconds(1))
 
             func photo(_ id: Int) async throws -> Data {
-                try await withRetry(attempts: 3, backoff: .exponential(.seconds(1))) {
+                try await withRetry(attempts: 3) {
                     try await requests.perform { try await withTimeout(.seconds(10)) { try await api.photo(id) } }
                 }
             }
             // End.
             let hung = Promise { @MainActor in try await photo(1) }
-            await run.clock.advance(by: .seconds(32))
+            await run.clock.advance(by: .seconds(30))
             #expect(hung.isPending)
             await run.clock.advance(by: .seconds(1))
             #expect(hung.error as? PromiseError == .timedOut && api.state.started.count == 3)
@@ -117,7 +117,7 @@ extension RecipeTests {
             let requests = PromiseQueue(concurrently: 4)
 
             func thumbnail(_ id: Int) async throws -> Data {
-                try await withRetry(attempts: 3, backoff: .exponential(.seconds(1))) {
+                try await withRetry(attempts: 3) {
                     try await requests.perform { try await api.photo(id) }
                 }
             }

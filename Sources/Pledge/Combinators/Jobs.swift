@@ -46,8 +46,8 @@ struct Jobs<Value: Sendable> {
             // Sound: every input comes from the pump below.
             guard let item = take(unsafeDowncast(job, to: Box<Value>.self)) else { return true }
             items.withLock { items in
-                while items.count <= index { items.append(nil) }
-                items[index] = item
+                while items.count < index { items.append(nil) }
+                if items.count == index { items.append(item) } else { items[index] = item }
             }
             return false
         } conclude: { [box = promise.box] _, failure in

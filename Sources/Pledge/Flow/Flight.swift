@@ -3,11 +3,11 @@
 package final class Flight: Load, SharedWork, @unchecked Sendable {  // Sound: adds only constants.
     @usableFromInline package let awaited: Awaited
     @usableFromInline let origin: Origin
-    private let dismissal: @Sendable (Caller, Flight) -> Departure
+    private let dismissal: @Sendable (Caller, Flight) -> Dismissal
 
     /// `box` will adopt the work, if that is a promise. `dismissal` tells the table of a caller's leaving.
     @usableFromInline
-    init(for caller: Recipient, box: AnyBox?, dismissal: @escaping @Sendable (Caller, Flight) -> Departure) {
+    init(for caller: Recipient, box: AnyBox?, dismissal: @escaping @Sendable (Caller, Flight) -> Dismissal) {
         awaited = Awaited(box)
         origin = caller.origin
         self.dismissal = dismissal
@@ -15,7 +15,7 @@ package final class Flight: Load, SharedWork, @unchecked Sendable {  // Sound: a
     }
 
     @usableFromInline
-    package func dismiss(_ caller: Caller) -> Departure {
+    package func dismiss(_ caller: Caller) -> Dismissal {
         dismissal(caller, self)
     }
 

@@ -50,8 +50,8 @@ package final class Flights<Key: Hashable & Sendable, Value: Sendable>: Sendable
         case .joined(let flight):
             flight.raise(for: caller)
             return .waits(for: flight)
-        case .started(let flight, let hung):
-            hung?.stop()
+        case .started(let flight, let overdue):
+            overdue?.stop()
             flight.start(start)
             return .waits(for: flight)
         case .ring:
@@ -85,9 +85,9 @@ package final class Flights<Key: Hashable & Sendable, Value: Sendable>: Sendable
 
     /// The promise face, for a load that `start` gives the promise of.
     @inlinable
-    func run(_ key: Key, priority: TaskPriority, at origin: Origin, start: () -> Promise<Value>) -> Promise<Value> {
+    func run(_ key: Key, priority: TaskPriority?, at origin: Origin, start: () -> Promise<Value>) -> Promise<Value> {
         let promise = Promise<Value>(origin: origin)
-        let caller = Recipient(settling: promise.box, priority: priority.rawValue)
+        let caller = Recipient(settling: promise.box, priority: priority?.rawValue)
         do {
             let reception = try join(caller, for: key, box: Box<Value>(origin: origin)) { flight in
                 flight.adopt {

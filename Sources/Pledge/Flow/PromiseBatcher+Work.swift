@@ -39,7 +39,7 @@ extension PromiseBatcher {
         }
 
         @usableFromInline
-        func dismiss(_ caller: Caller) -> Departure {
+        func dismiss(_ caller: Caller) -> Dismissal {
             owner.batching.withLock { $0.dismiss(caller, from: self) }
         }
 

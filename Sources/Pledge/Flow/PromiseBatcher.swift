@@ -43,7 +43,7 @@ public final class PromiseBatcher<Key: Hashable & Sendable, Value: Sendable>: Se
     @inlinable
     public func run(_ key: Key, file: StaticString = #fileID, line: UInt = #line) -> Promise<Value> {
         let promise = Promise<Value>(origin: Origin(file: file, line: line))
-        let caller = Recipient(settling: promise.box, priority: .standard)
+        let caller = Recipient(settling: promise.box, priority: nil)
         do { caller.follow(try join(caller, for: key)) } catch { promise.box.resolve(throwing: error) }
         return promise
     }

@@ -88,12 +88,13 @@ public final class PromiseCache<Key: Hashable & Sendable, Value: Sendable>: Send
     /// Each caller gets a promise of its own, which is fulfilled already if the value was kept. Cancelling it affects
     /// that caller alone; the work is cancelled when the last caller leaves.
     ///
-    /// The work waits in queues at the highest `priority` of its callers.
+    /// The work waits in queues at the highest `priority` of its callers: `.medium` unless given, or inside another load that
+    /// load's.
     ///
     /// - Complexity: O(1), amortized.
     @inlinable
     public func run<U: Thenable<Value>>(
-        _ key: Key, priority: TaskPriority = .medium, file: StaticString = #fileID, line: UInt = #line,
+        _ key: Key, priority: TaskPriority? = nil, file: StaticString = #fileID, line: UInt = #line,
         isolation: (any Actor)? = #isolation,
         @_inheritActorContext _ body: @escaping @Sendable @isolated(any) () throws -> U
     ) -> Promise<Value> {
@@ -103,7 +104,7 @@ public final class PromiseCache<Key: Hashable & Sendable, Value: Sendable>: Send
     /// Gives the value for `key`, joins the work for it, or has `body` start that on `dispatcher`, or at once if `nil`.
     @inlinable
     public func run<U: Thenable<Value>>(
-        _ key: Key, priority: TaskPriority = .medium, on dispatcher: (any Dispatcher)?,
+        _ key: Key, priority: TaskPriority? = nil, on dispatcher: (any Dispatcher)?,
         flags: DispatchWorkItemFlags? = nil,
         file: StaticString = #fileID, line: UInt = #line, _ body: @escaping @Sendable () throws -> U
     ) -> Promise<Value> {
@@ -113,7 +114,7 @@ public final class PromiseCache<Key: Hashable & Sendable, Value: Sendable>: Send
     /// The handler is made inside the load, whose environment it must have.
     @inlinable
     func run<U: Thenable<Value>>(
-        _ key: Key, priority: TaskPriority, file: StaticString, line: UInt, handler: () -> PromiseHandler<Void, U>
+        _ key: Key, priority: TaskPriority?, file: StaticString, line: UInt, handler: () -> PromiseHandler<Void, U>
     ) -> Promise<Value> {
         if let value = peek(key) { return .value(value, file: file, line: line) }
         return flights.run(key, priority: priority, at: Origin(file: file, line: line)) {

@@ -1,9 +1,21 @@
 /// All of a `PromiseQueue` that its jobs need, and keep after it has been released.
 @usableFromInline
 package final class QueueCore: Sendable {
-    private final class QueueTicket: Ticket, @unchecked Sendable {  // Sound: the limiter orders the write before the read.
+    /// A job's id. Hashing one of an unknown type is slow, so that is done once.
+    private final class Identity {
+        let id: AnyHashable
+        let hash: Int
+
+        init(_ id: any Hashable) {
+            self.id = AnyHashable(id)
+            hash = self.id.hashValue
+        }
+    }
+
+    /// Sound: `following` is set before it is in line, and `hasLeftLine` before its task is woken.
+    private final class QueueTicket: Ticket, @unchecked Sendable {
         let owner: QueueCore
-        let id: (any Hashable & Sendable)?
+        let id: Identity?
 
         /// The shared load at whose priority the job waits, if any.
         var following: (load: SharedLoad, follower: SharedLoad.Follower)?
@@ -14,13 +26,13 @@ package final class QueueCore: Sendable {
             id: (any Hashable & Sendable)?
         ) {
             self.owner = owner
-            self.id = id
+            self.id = id.map(Identity.init)
             super.init(owner.kind, at: origin, inside: caller, gate: gate, priority: priority)
         }
 
         override func endWait(isAdmitted: Bool) {
             owner.unlist(self)
-            // A job that joined a turn could start before one that was let in earlier.
+            // An earlier job may be in its dispatcher's queue. By joining the present turn, this one would overtake it.
             if case .promise(let box) = gate, owner.hasOthersUnstarted { box.forbidTurns() }
             super.endWait(isAdmitted: isAdmitted)
         }
@@ -39,6 +51,7 @@ package final class QueueCore: Sendable {
 
         override func giveBack(hasStarted: Bool) -> Job.Callback? {
             if !hasStarted { owner.unlist(self) }
+            // One that has left the line by itself has no place, but may have left the queue idle.
             return hasLeftLine || owner.limiter.leave(self, hasStarted: hasStarted) ? owner.limiter.admit : nil
         }
     }
@@ -51,8 +64,8 @@ package final class QueueCore: Sendable {
     /// What every waiting job is waiting for. It has no hooks, so they can all share it.
     private let place: Producer
 
-    /// The waiting jobs that have an id, each with its number.
-    private let ticketsByID: Locked<(count: Int, tickets: [AnyHashable: [ObjectIdentifier: (Int, QueueTicket)]])> =
+    /// The waiting jobs that have an id, by its hash, and each with its number.
+    private let ticketsByID: Locked<(count: Int, tickets: [Int: [ObjectIdentifier: (Int, QueueTicket)]])> =
         Locked((0, [:]))
 
     /// Counts from the last time that one of the queue's jobs put another in its line.
@@ -72,7 +85,7 @@ package final class QueueCore: Sendable {
 
     private var kind: Job.Kind { .queue(ObjectIdentifier(limiter)) }
 
-    private var hasOthersUnstarted: Bool { limiter.read(\.unstartedCount) > 1 }
+    private var hasOthersUnstarted: Bool { limiter.read { $0.unstartedCount } > 1 }
 
     // MARK: Entering
 
@@ -144,8 +157,11 @@ package final class QueueCore: Sendable {
     // MARK: Priorities
 
     func setPriority(_ priority: LinePriority, for id: AnyHashable) {
-        let entries = ticketsByID.withLock { Array($0.tickets[id, default: [:]].values) }
-        for (_, ticket) in entries.sorted(by: { $0.0 < $1.0 }) { limiter.move(ticket) { _ in priority } }
+        let hash = id.hashValue
+        let entries = ticketsByID.withLock { Array($0.tickets[hash, default: [:]].values) }
+        for (_, ticket) in entries.sorted(by: { $0.0 < $1.0 }) where ticket.id?.id == id {
+            limiter.move(ticket) { _ in priority }
+        }
     }
 
     /// Lists a ticket that is about to wait wherever its priority may be changed from.
@@ -157,24 +173,20 @@ package final class QueueCore: Sendable {
             ticket.following = (load, follower)
             load.add(follower)
         }
-        guard let id = ticket.id.map({ AnyHashable($0) }) else { return }
+        guard let hash = ticket.id?.hash else { return }
         ticketsByID.withLock { index in
             index.count += 1
-            index.tickets[id, default: [:]][ObjectIdentifier(ticket)] = (index.count, ticket)
+            index.tickets[hash, default: [:]][ObjectIdentifier(ticket)] = (index.count, ticket)
         }
     }
 
     private func unlist(_ ticket: QueueTicket) {
         if let (load, follower) = ticket.following { load.remove(follower) }
-        guard let id = ticket.id.map({ AnyHashable($0) }) else { return }
-        // The key comes out of the lock to be released.
-        _ = ticketsByID.withLock { index -> AnyHashable? in
-            index.tickets[id]?[ObjectIdentifier(ticket)] = nil
-            guard let position = index.tickets.index(forKey: id), index.tickets[position].value.isEmpty else {
-                return nil
-            }
-            defer { index.tickets.shrinkIfSparse() }
-            return index.tickets.remove(at: position).key
+        guard let hash = ticket.id?.hash else { return }
+        ticketsByID.withLock { index in
+            index.tickets[hash]?[ObjectIdentifier(ticket)] = nil
+            if index.tickets[hash]?.isEmpty == true { index.tickets[hash] = nil }
+            index.tickets.shrinkIfSparse()
         }
     }
 

@@ -21,20 +21,20 @@ package final class Recipient: Caller, @unchecked Sendable {  // Sound: each var
 
     /// Makes the caller of a promise, whose `box` is new.
     @usableFromInline
-    init(settling box: AnyBox, priority: LinePriority) {
+    init(settling box: AnyBox, priority: LinePriority?) {
         origin = box.origin
         face = .promise(box)
-        super.init(priorityInLine: priority, inside: .current)
+        super.init(priority: priority, inside: .current)
         box.awaitResolver()
     }
 
     /// Makes the caller that is the current task.
     @usableFromInline
-    package init(at origin: Origin, priority: LinePriority) {
+    package init(at origin: Origin, priority: LinePriority?) {
         let load = SharedLoad.current
         self.origin = origin
         face = .task(Suspension(at: origin))
-        super.init(priorityInLine: priority, inside: load, isSure: load != nil && SharedLoad.awaitingCurrentTask != nil)
+        super.init(priority: priority, inside: load, isSure: load != nil && SharedLoad.awaitingCurrentTask != nil)
     }
 
     /// A caller that a machine has given back. Sound: the tools give their machines no other kind.
@@ -92,10 +92,10 @@ package final class Recipient: Caller, @unchecked Sendable {  // Sound: each var
     }
 
     /// The first half of a cancellation, which runs under a lock. It frees the key at once.
-    private func leave() -> Load.Departure {
-        let departure = work?.dismiss(self) ?? .tooLate
-        if departure == .deserted { wasLast = true }
-        return departure
+    private func leave() -> Load.Dismissal {
+        let dismissal = work?.dismiss(self) ?? .tooLate
+        if dismissal == .deserted { wasLast = true }
+        return dismissal
     }
 
     /// The second half, which may run hooks.

@@ -5,7 +5,7 @@ package protocol SharedWork: Load {
     var awaited: Awaited { get }
 
     /// Takes a cancelled caller out. This runs no foreign code.
-    func dismiss(_ caller: Caller) -> Load.Departure
+    func dismiss(_ caller: Caller) -> Load.Dismissal
 }
 
 /// What the callers of one load wait for, as traces show it.
@@ -16,6 +16,7 @@ package struct Awaited: Sendable {
     /// The work of `box`, a new one that will adopt it, or if that is `nil`, of a task.
     init(_ box: AnyBox?) {
         box?.begin(waitingFor: .work)
+        // Traces pass through to a box, and so show this name only for a task.
         producer.activity = Activity(name: "a task", cause: ObjectIdentifier(producer))
         producer.relayed = box
     }

@@ -23,10 +23,11 @@ public final class SingleFlight<Key: Hashable & Sendable, Value: Sendable>: Send
     /// Each caller gets a promise of its own, with the work's value or error. Cancelling it affects that caller alone;
     /// the work is cancelled when the last caller leaves, unless this instance finishes its work.
     ///
-    /// The work waits in queues at the highest `priority` of its callers.
+    /// The work waits in queues at the highest `priority` of its callers: `.medium` unless given, or inside another load that
+    /// load's.
     @inlinable
     public func run(
-        _ key: Key, priority: TaskPriority = .medium, file: StaticString = #fileID, line: UInt = #line,
+        _ key: Key, priority: TaskPriority? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: () throws -> some Thenable<Value>
     ) -> Promise<Value> {
         flights.run(key, priority: priority, at: Origin(file: file, line: line)) {

@@ -67,7 +67,7 @@ package final class Suspension: Lockable, @unchecked Sendable {  // Sound: the l
             }
             if isOver { continuation.resume() }
         }
-        // Reading the flag orders what follows after the waker's writes.
+        // Reading the atomic word orders what follows after the waker's writes.
         _ = isSealed
     }
 

@@ -24,10 +24,13 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
 
     /// The job that the caller was inside.
     final let caller: Job?
+
+    /// `nil` until the closure is called.
     private var job: Job?
 
-    /// The box that a promise job's closure has returned.
+    /// For a promise job, the box that its closure has returned, and that of its caller.
     @usableFromInline final var work: AnyBox?
+    private var outcome: AnyBox?
 
     init(_ kind: Job.Kind, at origin: Origin, inside caller: Job?, gate: Gate, priority: LinePriority = .standard) {
         self.kind = kind
@@ -81,21 +84,22 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
     /// Gives the place up: now if the job has not begun, and otherwise when it has ended.
     @usableFromInline
     package final func leave() {
-        whenEnded { self.giveBack(hasStarted: self.job != nil)?() }
+        // Work that is shared or shielded outlives a caller who cancels.
+        if let job { job.finish(after: work.take(), then: didEnd) } else { didEnd() }
     }
 
     /// Like `leave()`, for a promise job whose `outcome` has settled.
     @usableFromInline
     final func leave(after outcome: AnyBox) {
-        whenEnded {
-            // This comes after the handlers that `outcome` has already, so a caller hears before the next job starts.
-            if let admit = self.giveBack(hasStarted: self.job != nil) { outcome.observe(claims: false, admit) }
-        }
+        self.outcome = outcome
+        leave()
     }
 
-    private func whenEnded(_ body: @escaping Job.Callback) {
-        // Work that is shared or shielded outlives a caller who cancels.
-        if let job { job.finish(after: work.take(), then: body) } else { body() }
+    @Sendable private func didEnd() {
+        let outcome = outcome.take()
+        guard let admit = giveBack(hasStarted: job != nil) else { return }
+        // This comes after the handlers that `outcome` has already, so a caller hears before the next job starts.
+        if let outcome { outcome.observe(claims: false, admit) } else { admit() }
     }
 
     /// The promise face: calls `body` once `turn`, the promise of the gate, is fulfilled.

@@ -6,7 +6,7 @@
 package struct Admission {
     /// Something that waits to be let in.
     @usableFromInline
-    package class Waiter: LineMember, @unchecked Sendable {  // Sound: the lock around its admission guards the variable.
+    package class Waiter: LineMember, @unchecked Sendable {  // Sound: its admission's lock guards it.
         fileprivate final var priority: LinePriority
 
         init(priority: LinePriority = .standard) {

@@ -104,7 +104,7 @@ struct Batching<Key: Hashable, Work: Batch<Key>> {
         (batch ?? filling)?.isDue = true
     }
 
-    mutating func dismiss(_ caller: Caller, from batch: Work) -> Load.Departure {
+    mutating func dismiss(_ caller: Caller, from batch: Work) -> Load.Dismissal {
         guard batch.remove(caller) else { return .tooLate }
         if !batch.isOut {
             let request = Batch<Key>.Request.of(caller)

@@ -1,7 +1,7 @@
 /// One who waits for a load or a batch. The lock of their tool guards it.
 @usableFromInline
 package class Caller: LineMember, @unchecked Sendable {  // Sound: only a load touches the variables.
-    let priorityInLine: LinePriority
+    fileprivate let namedPriority: LinePriority?
 
     /// The load that the caller is inside, and whether that cannot return before the caller has its answer.
     fileprivate let asker: SharedLoad?
@@ -14,11 +14,13 @@ package class Caller: LineMember, @unchecked Sendable {  // Sound: only a load t
     /// False if the caller has closed a ring. Then it does not keep the load going, or the ring would keep itself.
     @usableFromInline fileprivate(set) final var isCounted: Bool = true
 
-    init(priorityInLine: LinePriority = .standard, inside asker: SharedLoad? = nil, isSure: Bool = false) {
-        self.priorityInLine = priorityInLine
+    init(priority: LinePriority? = nil, inside asker: SharedLoad? = nil, isSure: Bool = false) {
+        namedPriority = priority
         self.asker = asker
         self.isSure = isSure
     }
+
+    fileprivate var priorityInLine: LinePriority { namedPriority ?? asker?.priorityInLine ?? .standard }
 
 }
 
@@ -27,7 +29,7 @@ package class Caller: LineMember, @unchecked Sendable {  // Sound: only a load t
 package class Load: LineMember, @unchecked Sendable {  // Sound: only a machine touches the variables.
     /// What has come of a caller's leaving.
     @usableFromInline @frozen
-    package enum Departure {
+    package enum Dismissal {
         /// The load has returned, and the caller's answer is on its way.
         case tooLate
 
@@ -50,7 +52,10 @@ package class Load: LineMember, @unchecked Sendable {  // Sound: only a machine 
     /// Adds `caller` and returns true, unless that would close a ring in which every load is sure to wait.
     @usableFromInline
     final func add(_ caller: Caller) -> Bool {
-        switch caller.asker.map({ LoadGraph.join($0, to: context, isSure: caller.isSure) }) {
+        let joining = caller.asker.map {
+            LoadGraph.join($0, to: context, isSure: caller.isSure, passesPriority: caller.namedPriority == nil)
+        }
+        switch joining {
         case nil: break
         case .added(let edge): caller.edge = edge
         case .closesRing(isSure: true): return false

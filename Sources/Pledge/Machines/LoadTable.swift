@@ -42,7 +42,7 @@ struct LoadTable<Key: Hashable, Value, Work: Load> {
 
         case joined(Work)
 
-        /// The caller waits for a new load, which it must start, after stopping the one that has hung.
+        /// The caller waits for a new load, which it must start, after stopping an overdue refresh.
         case started(Work, replacing: Work?)
 
         /// The load waits for the caller.
@@ -110,8 +110,8 @@ struct LoadTable<Key: Hashable, Value, Work: Load> {
                 return .value(old.value, refresh: work)
             }
         }
-        if let current, !hasHung(current) { return current.work.add(caller) ? .joined(current.work) : .ring }
-        // The old key goes with the old load, which keeps it until both are out of the lock.
+        if let current, !isOverdue(current) { return current.work.add(caller) ? .joined(current.work) : .ring }
+        // Each load keeps its own key alive, so that none is freed under the lock. The new load must not inherit the old key.
         if current != nil { stopRunning(key)?.work.cancel() }
         let work = makeWork()
         running[key] = Running(work: work)
@@ -121,12 +121,12 @@ struct LoadTable<Key: Hashable, Value, Work: Load> {
 
     /// Whether it is a refresh that nobody waits for, and that has outlasted the stale span.
     @inlinable
-    func hasHung(_ load: Running) -> Bool {
+    func isOverdue(_ load: Running) -> Bool {
         load.work.countedCallers == 0 && load.refreshedExpiry.map { $0.age >= retention.whileRevalidating } == true
     }
 
     @inlinable
-    mutating func dismiss(_ caller: Caller, from work: Work, of key: Key) -> Load.Departure {
+    mutating func dismiss(_ caller: Caller, from work: Work, of key: Key) -> Load.Dismissal {
         guard work.remove(caller) else { return .tooLate }
         guard caller.isCounted, work.countedCallers == 0, !retention.finishesWork else { return .left }
         if let current = running[key], current.work === work {

@@ -6,6 +6,9 @@ package final class Environment: Context, @unchecked Sendable {  // Sound: adds 
     /// The replacement for `conf.Q`, if any. A replacement may itself be `nil`.
     package let dispatcher: (any Dispatcher)??
     let opening: Opening?
+
+    /// Whether a cancellation of that opening reaches this code. It stops at a `withTimeout`, and at a promise's task.
+    let isCancelledWithOpening: Bool
     let load: SharedLoad?
     let deadline: Deadline?
 
@@ -32,13 +35,21 @@ package final class Environment: Context, @unchecked Sendable {  // Sound: adds 
         dispatcher: (any Dispatcher)?? = .none, timekeeper: (any Timekeeper)? = nil, opening: Opening? = nil,
         job: Job? = nil, load: SharedLoad? = nil, deadline: Deadline?? = .none, inside outer: Environment? = .active
     ) {
+        let isDeadlineInherited = if case .none = deadline { true } else { false }
         self.dispatcher = if let dispatcher { .some(MainQueue.canonical(dispatcher)) } else { outer?.dispatcher }
         self.opening = load == nil ? opening ?? outer?.opening : nil
         self.deadline = if load != nil { nil } else if let deadline { deadline } else { outer?.deadline }
+        isCancelledWithOpening = opening != nil || (isDeadlineInherited && outer?.isCancelledWithOpening == true)
         self.load = load ?? outer?.load
         super.init(job: job ?? outer?.job, timekeeper: timekeeper ?? outer?.timekeeper)
         Context.beginUse()
         if timekeeper != nil { pledge_store_releasing(pledge_virtual_time_flag(), 1) }
+    }
+
+    /// The environment for work that no cancellation of the current task reaches, or `nil` if that is the active one.
+    package static var apartFromCaller: Environment? {
+        guard let outer = active, outer.deadline != nil || outer.isCancelledWithOpening else { return nil }
+        return Environment(deadline: .some(nil), inside: outer)
     }
 
     override var environment: Environment? { self }

@@ -4,5 +4,5 @@ package typealias LinePriority = UInt8
 
 extension LinePriority {
     /// That of `TaskPriority.medium`.
-    @usableFromInline package static let standard: LinePriority = TaskPriority.medium.rawValue
+    static let standard: LinePriority = TaskPriority.medium.rawValue
 }

@@ -8,7 +8,11 @@ enum LoadGraph {
         /// Whether the waiter cannot return before this wait is over.
         fileprivate let isSure: Bool
 
-        fileprivate init(from waiter: SharedLoad, to joined: SharedLoad, isSure: Bool) {
+        /// Whether the join has named no priority, and so has the waiter's.
+        fileprivate let passesPriority: Bool
+
+        fileprivate init(from waiter: SharedLoad, to joined: SharedLoad, isSure: Bool, passesPriority: Bool) {
+            self.passesPriority = passesPriority
             self.waiter = waiter
             self.joined = joined
             self.isSure = isSure
@@ -30,16 +34,21 @@ enum LoadGraph {
     /// One lock for all loads, so that of two which join each other at once, one sees the ring.
     private static let lock: Lockable = Lockable()
 
-    static func join(_ waiter: SharedLoad, to other: SharedLoad, isSure: Bool) -> Joining {
+    static func join(_ waiter: SharedLoad, to other: SharedLoad, isSure: Bool, passesPriority: Bool) -> Joining {
         lock.locked {
             if leads(from: other, to: waiter, by: { _ in true }) {
                 return .closesRing(isSure: isSure && leads(from: other, to: waiter, by: \.isSure))
             }
-            let edge = Edge(from: waiter, to: other, isSure: isSure)
+            let edge = Edge(from: waiter, to: other, isSure: isSure, passesPriority: passesPriority)
             waiter.edges.outgoing.append(edge)
             other.edges.incomingCount += 1
             return .added(edge)
         }
+    }
+
+    /// The loads that rise with `load`.
+    static func dependencies(of load: SharedLoad) -> [SharedLoad] {
+        lock.locked { load.edges.outgoing.members.filter(\.passesPriority).map(\.joined) }
     }
 
     static func remove(_ edge: Edge) {

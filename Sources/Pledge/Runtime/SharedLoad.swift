@@ -68,18 +68,28 @@ package final class SharedLoad: Lockable, @unchecked Sendable {  // Sound: each 
     /// The highest that any of its callers has had.
     var priorityInLine: LinePriority { locked { linePriority } }
 
-    /// Raises the load to the priorities of one more caller, whose task is the current one.
+    /// Raises the load, and those that it has joined, to the priorities of one more caller, whose task is the current one.
     func raise(toPriorityInLine priority: LinePriority) {
         let urgency = Task.currentPriority.rawValue
+        guard raiseAlone(to: priority, urgency: urgency) else { return }
+        var behind = LoadGraph.dependencies(of: self)
+        while let load = behind.popLast() {
+            if load.raiseAlone(to: priority, urgency: urgency) { behind += LoadGraph.dependencies(of: load) }
+        }
+    }
+
+    /// Returns whether anything has risen.
+    private func raiseAlone(to priority: LinePriority, urgency: UInt8) -> Bool {
         let (slowTask, slowFollowers) = locked {
             let slowTask = task.flatMap { $0.priority < urgency ? $0.handle : nil }
             if slowTask != nil { task?.priority = urgency }
             defer { linePriority = max(linePriority, priority) }
-            return (slowTask, linePriority < priority ? Array(followers.members) : [])
+            return (slowTask, linePriority < priority ? Array(followers.members) : nil)
         }
         // Awaiting a task is the one way to raise it on every system.
         if let slowTask { Task.detached(priority: TaskPriority(rawValue: urgency)) { await slowTask.value } }
-        for follower in slowFollowers { follower.raise(priority) }
+        for follower in slowFollowers ?? [] { follower.raise(priority) }
+        return slowTask != nil || slowFollowers != nil
     }
 
     /// Gives `follower` the load's priority in line, now and whenever that rises, until it is removed.

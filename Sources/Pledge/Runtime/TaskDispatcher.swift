@@ -65,7 +65,10 @@ package final class TaskDispatcher: Dispatcher {
     package init(forBodyOn actor: (any Actor)?) {
         let worker = Worker(on: actor)
         self.worker = worker
-        task = startTask(on: actor, worker.serve)
+        // Only its promise cancels this task. That may be shielded or a cleanup, so no timeout around it is sure to.
+        task =
+            Environment.apartFromCaller?.run { startTask(on: actor, worker.serve) }
+            ?? startTask(on: actor, worker.serve)
     }
 
     deinit {

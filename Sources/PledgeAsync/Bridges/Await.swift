@@ -54,6 +54,7 @@ private nonisolated(nonsending) func settling(of box: AnyBox, tracing traced: An
     // A task's cancellation handler runs under that task's lock, and resuming another task takes that one's. So this
     // one only marks: two cancelled tasks whose hooks settle each other's promises would otherwise deadlock.
     await suspension.untilOver(for: traced) { [opening = Opening.around(.active)] in
-        if opening?.isCancelled != true { Cancellation.cancel(box, settlingOn: SystemTimekeeper.shared) }
+        let cancel: @Sendable () -> Void = { Cancellation.cancel(box, settlingOn: SystemTimekeeper.shared) }
+        if opening?.putsOff(cancel) != true { cancel() }
     }
 }

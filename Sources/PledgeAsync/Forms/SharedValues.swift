@@ -14,10 +14,10 @@ extension SingleFlight {
     /// A cancelled caller leaves at once. The last to leave cancels the work, unless this instance finishes its work.
     @inlinable
     public nonisolated(nonsending) func value(
-        for key: Key, priority: TaskPriority = .medium, file: StaticString = #fileID, line: UInt = #line,
+        for key: Key, priority: TaskPriority? = nil, file: StaticString = #fileID, line: UInt = #line,
         @_inheritActorContext _ body: @escaping @Sendable @isolated(any) () async throws -> Value
     ) async throws -> Value {
-        try await flights.value(for: key, priority: priority.rawValue, file: file, line: line, body)
+        try await flights.value(for: key, priority: priority?.rawValue, file: file, line: line, body)
     }
 }
 
@@ -34,10 +34,11 @@ extension PromiseCache {
         @_inheritActorContext _ body: @escaping @Sendable @isolated(any) () async throws -> Value
     ) async throws -> Value {
         if let value = peek(key) { return value }
-        return try await flights.value(for: key, priority: .standard, file: file, line: line, body)
+        return try await flights.value(for: key, priority: nil, file: file, line: line, body)
     }
 
-    /// Like `value(for:)`. The load waits in queues at the highest `priority` of its callers, each `.medium` unless given.
+    /// Like `value(for:)`. The load waits in queues at the highest `priority` of its callers. One who names none counts
+    /// as `.medium`, or inside another load as that load.
     @inlinable
     public nonisolated(nonsending) func value(
         for key: Key, priority: TaskPriority, file: StaticString = #fileID, line: UInt = #line,
@@ -51,7 +52,7 @@ extension PromiseCache {
 extension Flights {
     @inlinable
     nonisolated(nonsending) func value(
-        for key: Key, priority: LinePriority, file: StaticString, line: UInt,
+        for key: Key, priority: LinePriority?, file: StaticString, line: UInt,
         _ body: @escaping @Sendable @isolated(any) () async throws -> Value
     ) async throws -> Value {
         try Task.checkCancellation()
@@ -126,7 +127,7 @@ extension PromiseBatcher {
         -> Value
     {
         try Task.checkCancellation()
-        let caller = Recipient(at: Origin(file: file, line: line), priority: .standard)
+        let caller = Recipient(at: Origin(file: file, line: line), priority: nil)
         return try await caller.value(of: join(caller, for: key))
     }
 

@@ -69,7 +69,7 @@ nonisolated(nonsending) func time(_ body: nonisolated(nonsending) () async throw
         if limit < .forever { clock.add(alarm) }
         var failure: (any Error)?
         do {
-            try await task.run(on: #isolation, passesOn: { opening?.isCancelled != true }) {
+            try await task.run(on: #isolation, passesOn: { opening?.putsOff(task.cancel) != true }) {
                 defer { deadline.end(as: .returned) }
                 try await Environment(deadline: deadline, inside: outer).run(isolation: #isolation, body)
             }

@@ -1,5 +1,5 @@
 import Foundation
-import Pledge
+import PledgeAsync
 
 func queues(service: any Service, queue: PromiseQueue) {
     queue.run(priority: .low, id: "log in") { service.logIn() }.cauterize()
@@ -41,6 +41,24 @@ func reports(settings: PledgeConfiguration) {
         case .settled(let label, let result, let seconds): print(label, result, seconds)
         case .stalled(let trace): print(trace)
         default: print(event.description)
+        }
+    }
+}
+
+struct Throttled: RetriableError {
+    let isRetriable = true
+    let retryAfter: Double? = 1
+}
+
+func sharedPolicies(cache: PromiseCache<Int, Int>) async throws -> Int {
+    let batcher = PromiseBatcher<Int, Int>(maxSize: 9, window: .seconds(1), concurrently: 1) { _ async throws in
+        throw Throttled()
+    }
+    batcher.flush()
+    return try await cache.value(for: 0, priority: .high) {
+        try await withRetry(attempts: 2, backoff: .retryAfter(otherwise: .constant(.seconds(1)), ceiling: .seconds(9)))
+        {
+            try await batcher.value(for: 0)
         }
     }
 }

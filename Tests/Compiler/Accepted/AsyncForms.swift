@@ -164,3 +164,13 @@ func methodsAsBodies(api: any API, tools: Tools, users: [User]) async throws {
     _ = try await withTimeout(.seconds(10), api.feed)
     _ = try await users.map(concurrently: 4, api.rank)
 }
+
+@MainActor final class StatusLine {
+    private var text = ""
+
+    func load(_ fetch: () async throws -> Int) async throws -> Int {
+        try await withRetry(attempts: 3, onRetry: { attempt, _, _ in self.text = "Attempt \(attempt) failed" }) {
+            try await fetch()
+        }
+    }
+}

@@ -3,7 +3,7 @@
 import PledgeAsync
 
 func inAnAsyncForm(api: any API, queue: PromiseQueue) async throws {
-    // warning: result of call to 'perform(priority:id:file:line:isolation:_:)' is unused
+    // warning: result of call to 'perform(id:file:line:_:)' is unused
     try await queue.perform { api.logOut() }
     // warning: result of call to 'withTimeout(_:isolation:_:)' is unused
     try await withTimeout(.seconds(10)) { api.logOut() }

@@ -86,6 +86,28 @@ import Testing
     }
 
     @available(macOS 15, *)
+    @Test(arguments: [false, true]) func workThatTheTimeoutCannotCancelKeepsItsAttempts(isRelease: Bool) async {
+        await withVirtualTime(advancing: .automatically) { clock in
+            let attempts = Recorder<Void>()
+            let work: @Sendable () -> Promise<Void> = {
+                Promise {
+                    try await withRetry(attempts: 3, backoff: .constant(.seconds(5))) {
+                        attempts.record(())
+                        throw TestError()
+                    }
+                }
+            }
+            try? await withTimeout(.seconds(1)) {
+                guard isRelease else { return try await work().shielded().async() }
+                try await withResource(acquire: { Promise() }, release: { work().recover { _ in } }) { Promise() }
+                    .async()
+            }
+            try? await clock.sleep(for: .seconds(60))
+            #expect(attempts.count == 3)
+        }
+    }
+
+    @available(macOS 15, *)
     @Test func neitherASharedLoadNorATaskThatOutlivesTheTimeoutHasItsDeadline() async throws {
         try await withVirtualTime(advancing: .automatically) { clock in
             @Sendable func secondAttempt() async throws -> Int {
@@ -102,7 +124,7 @@ import Testing
                 try await clock.sleep(for: .seconds(1))
                 let loaded = flight.run(0) { Promise { try await secondAttempt() } }
                 try await clock.sleep(for: .seconds(2))
-                return (loaded, Promise { try await secondAttempt() })
+                return (loaded, Promise(Task(executorPreference: conf.taskExecutor) { try await secondAttempt() }))
             }
             let values = try await when(fulfilled: [loaded, left]).async()
             #expect(values == [2, 2])

@@ -32,6 +32,24 @@ import Testing
         }
     }
 
+    @Test(arguments: [false, true], [false, true]) func aPriorityPassesThroughAFlightOrABatch(
+        isBatch: Bool, risesLater: Bool
+    ) {
+        let (cache, flight, queue) = (PromiseCache<Int, Int>(), SingleFlight<Int, Int>(), PromiseQueue(concurrently: 1))
+        let starts = Recorder<String>()
+        @Sendable func job(_ name: String) -> Promise<Int> {
+            queue.run { Promise.value(starts.record(name)).map { 0 } }
+        }
+        let batcher = PromiseBatcher<Int, Int>(maxSize: 1, window: .zero) { _ in job("load").map { [0: $0] } }
+        queue.pause()
+        job("medium").cauterize()
+        for priority in risesLater ? [TaskPriority.low, .high] : [.high] {
+            cache.run(0, priority: priority) { isBatch ? batcher.run(0) : flight.run(0) { job("load") } }.cauterize()
+        }
+        queue.resume()
+        #expect(starts.elements == ["load", "medium"])
+    }
+
     @Test func aJobThatNamesAPriorityKeepsItInsideALoad() {
         let (flight, queue, starts) = (SingleFlight<Int, Void>(), PromiseQueue(concurrently: 1), Recorder<String>())
         queue.pause()

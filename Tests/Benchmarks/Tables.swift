@@ -45,7 +45,7 @@ func printScaling(matching words: [String] = []) {
 /// A peak never falls, so each workload gets a process of its own.
 func printMemory() {
     row("Growth of peak memory", "items", "MiB", "B/item", "ns/item")
-    for memory in memoryWorkloads {
+    for memory in memoryWorkloads + waitingWorkloads {
         guard let program = Bundle.main.executableURL,
             let child = try? Process.run(program, arguments: ["memory", memory.workload.name])
         else { fail("cannot start a process") }
@@ -72,7 +72,8 @@ func run(_ arguments: [String]) {
     case ("scale", _): printScaling(matching: Array(arguments.dropFirst()))
     case ("memory", 1): printMemory()
     case ("memory", 2):
-        guard let memory = memoryWorkloads.first(where: { $0.workload.name == arguments[1] }) else { fail(usage) }
+        guard let memory = (memoryWorkloads + waitingWorkloads).first(where: { $0.workload.name == arguments[1] })
+        else { fail(usage) }
         memory.measure()
     case ("diagnosis", 1): printDiagnosis()
     case ("transfers", 1): printTransfers()

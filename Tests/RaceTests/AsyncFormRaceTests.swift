@@ -71,13 +71,12 @@ enum GatedForm: CaseIterable {
             })
         case .resource:
             let events = Watched<[String]>([])
-            let note: @Sendable (String) -> Void = { events.append(Task.isCancelled ? "cancelled" : $0) }
             return Use(call: {
                 try await withResource {
                     await gate.async()
-                    note("open")
+                    events.append("open")
                 } close: {
-                    note("close")
+                    events.append(Task.isCancelled ? "cancelled" : "close")
                 } _: {
                     try await body()
                 }

@@ -5,7 +5,7 @@ import PackageDescription
 let libraries: [Target] = [
     .target(name: "Pledge", dependencies: ["CPledge"]),
     .target(name: "PledgeAsync", dependencies: ["Pledge"]),
-    .target(name: "PledgeAdapters", dependencies: ["Pledge", "PledgeAsync"]),
+    .target(name: "PledgeAdapters", dependencies: ["Pledge", "PledgeAsync", "CPledge"]),
     .target(name: "PledgeSignals", dependencies: ["Pledge", "PledgeAdapters"]),
     .target(name: "PledgeTesting", dependencies: ["Pledge"]),
     .target(name: "PledgeApple", dependencies: ["Pledge", "PledgeAdapters", "PledgeSignals"]),

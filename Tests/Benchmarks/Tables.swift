@@ -6,6 +6,7 @@ let usage = """
            Benchmarks time|scale WORD... the rows of that table that have one of those words
            Benchmarks diagnosis          what the watch and a carried value add to a link
            Benchmarks transfers          large uploads and downloads; needs 3 GiB in the temporary folder
+           Benchmarks launches           running a command, beside Foundation alone
            Benchmarks list [steady]      the workloads' names; or of those whose allocations are always the same
            Benchmarks run NAME COUNT...  each workload once, for a profiler; COUNT is a multiple of 100
     """
@@ -78,6 +79,7 @@ func run(_ arguments: [String]) {
     case ("diagnosis", 1): printDiagnosis()
     case ("transfers", 1): printTransfers()
     case ("transfers", 5): measureTransfer(Array(arguments.dropFirst()))
+    case ("launches", 1): printLaunches()
     case ("list", 1):
         for workload in baselines + workloads { print(workload.name) }
     case ("list", 2) where arguments[1] == "steady":

@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#include "CPledgeLinux.h"
+
 // A lock is a 32-bit word that starts as zero and never moves. A thread that finds it taken sleeps.
 #if defined(__APPLE__)
 

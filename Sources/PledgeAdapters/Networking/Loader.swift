@@ -20,6 +20,9 @@ package enum Loader: Sendable, CaseIterable {
     /// The first that this system has, unless a test binds another.
     package static let current: TaskLocal<Loader> = TaskLocal(wrappedValue: allCases[0])
 
+    /// The certificates that `companion` trusts in place of the system's, if a test binds a file.
+    package static let authorityFile: TaskLocal<String?> = TaskLocal(wrappedValue: nil)
+
     /// Starts `transfer`, and gives a function that stops it from any thread.
     func start(_ transfer: Transfer, in session: URLSession) throws -> @Sendable () -> Void {
         #if canImport(FoundationNetworking)

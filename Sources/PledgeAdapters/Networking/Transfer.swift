@@ -29,6 +29,7 @@ final class Transfer: Sendable {
     let request: URLRequest
     let upload: Upload?
     private let download: PartialFile?
+    private let asksForRange: Bool
     /// The most bytes of a body that are held in memory.
     private let limit: Int
     private let progress: ProgressReporter?
@@ -49,12 +50,17 @@ final class Transfer: Sendable {
             seal.waits(for: "a request")
             // On Linux, changing a request that has no URL traps.
             guard request.url != nil else { throw URLError(.unsupportedURL, because: "The request has no URL") }
+            guard destination == nil || request.httpMethod != "HEAD" else {
+                throw URLError(.zeroByteResource, because: "A HEAD request has no body to save")
+            }
             var reporter: ProgressReporter?
             // Not `map`: an `@isolated(any)` function is a generic argument only from iOS 18.
             if let progress { reporter = ProgressReporter(handler: progress, writtenIn: isolation) }
             let transfer = try Transfer(
                 request: destination == nil ? request : request.preferringIdentity(in: session), upload: upload(),
-                download: destination.map(PartialFile.init), limit: limit, progress: reporter, seal: seal)
+                download: destination.map(PartialFile.init),
+                asksForRange: destination != nil && request.has("Range", in: session), limit: limit, progress: reporter,
+                seal: seal)
             do {
                 let stop = try Loader.current.get().start(transfer, in: session)
                 seal.onCancel {
@@ -68,7 +74,8 @@ final class Transfer: Sendable {
     }
 
     private init(
-        request: URLRequest, upload: Upload?, download: PartialFile?, limit: Int, progress: ProgressReporter?,
+        request: URLRequest, upload: Upload?, download: PartialFile?, asksForRange: Bool, limit: Int,
+        progress: ProgressReporter?,
         seal: Resolver<Output>
     ) throws {
         guard limit >= 0 else { throw URLError(.dataLengthExceedsMaximum, because: "The limit \(limit) is negative") }
@@ -78,6 +85,7 @@ final class Transfer: Sendable {
         self.request = request
         self.upload = upload
         self.download = download
+        self.asksForRange = asksForRange
         self.limit = limit
         self.seal = seal
         self.progress = progress
@@ -103,7 +111,7 @@ final class Transfer: Sendable {
     /// Throws if a body of which `count` bytes have arrived is more than may be held in memory, or says it will be.
     func checkSize(_ count: Int64, of response: URLResponse?) throws {
         if isDownload, let response {
-            if !response.isSuccess, count > limit { throw PageCut(response: response) }
+            if !isSaved(response), count > limit { throw PageCut(response: response) }
             return
         }
         let announced = response.flatMap { expectsBody(of: $0) ? $0.decodedLength : nil } ?? 0
@@ -149,20 +157,36 @@ final class Transfer: Sendable {
         }
         guard isFirst else { return }
         if case .failure(let cut as PageCut) = result { return settle(.success(cut.response)) }
+        guard let download, case .success(let response) = result, isSaved(response) else { return report(result) }
+        // A disk can take seconds, for which the session's other requests must not wait.
+        DispatchQueue.global().async { self.report(Result { try download.synchronize() }.map { response }) }
+    }
+
+    /// Whether `response` brings a download its file. A 204 or a 205 has none, and a 206 only a part.
+    private func isSaved(_ response: URLResponse) -> Bool {
+        guard isDownload, let status = (response as? HTTPURLResponse)?.statusCode else { return isDownload }
+        return (200..<300).contains(status) && status != 204 && status != 205 && (status != 206 || asksForRange)
+    }
+
+    private func report(_ result: Result<URLResponse, any Error>) {
         guard let progress, case .success = result else { return settle(result) }
         progress.afterLastReport { self.settle(result) }
     }
 
     private func downloadProgress(at count: Int64, of response: URLResponse) -> TransferProgress? {
-        guard isDownload, response.isSuccess else { return nil }
+        guard isSaved(response) else { return nil }
         return TransferProgress(completedBytes: count, totalBytes: response.decodedLength)
     }
 
     private func settle(_ result: Result<URLResponse, any Error>) {
         do {
             let response = try result.get()
-            if response.isSuccess { try download?.commit() }
-            seal.fulfill((body.withLock { $0.data }, response))
+            let data = body.withLock { $0.data }
+            if isDownload, !isSaved(response), let response = response as? HTTPURLResponse {
+                throw HTTPStatusError(response: response, body: data)
+            }
+            try download?.commit()
+            seal.fulfill((data, response))
         } catch {
             abandon()
             seal.reject(error)
@@ -179,20 +203,20 @@ extension URLRequest {
     /// Asks for a body as it is, unless the request or its session names an encoding. Servers often send a compressed
     /// body without a length, and then a connection that breaks looks like its end.
     fileprivate func preferringIdentity(in session: URLSession) -> URLRequest {
-        let name = "Accept-Encoding"
-        let sessionsNames = (session.configuration.httpAdditionalHeaders ?? [:]).keys.map { "\($0.base)".lowercased() }
-        guard value(forHTTPHeaderField: name) == nil, !sessionsNames.contains(name.lowercased()) else { return self }
+        guard !has("Accept-Encoding", in: session) else { return self }
         var request = self
-        request.setValue("identity", forHTTPHeaderField: name)
+        request.setValue("identity", forHTTPHeaderField: "Accept-Encoding")
         return request
+    }
+
+    /// Whether the request or its session has a header field of this name.
+    fileprivate func has(_ name: String, in session: URLSession) -> Bool {
+        let sessionsNames = (session.configuration.httpAdditionalHeaders ?? [:]).keys.map { "\($0.base)".lowercased() }
+        return value(forHTTPHeaderField: name) != nil || sessionsNames.contains(name.lowercased())
     }
 }
 
 extension URLResponse {
-    fileprivate var isSuccess: Bool {
-        (self as? HTTPURLResponse).map { (200..<300).contains($0.statusCode) } ?? true
-    }
-
     /// The size of the body as it will arrive. `Content-Length` does not give that for a compressed one.
     fileprivate var decodedLength: Int64? {
         let encoding = (self as? HTTPURLResponse)?.value(forHTTPHeaderField: "Content-Encoding") ?? "identity"

@@ -104,9 +104,10 @@ extension URLSession {
     /// system allows, and is never setuid or setgid. The request asks for no compression unless it or its session has
     /// an `Accept-Encoding` field.
     ///
-    /// An error page must not replace the file, so a status outside 200–299 rejects with `HTTPStatusError`, which has
-    /// the page's first mebibyte. A request that gets no complete response rejects with a `URLError`, and a destination
-    /// that cannot be written, or is not a regular file, with a `CocoaError`.
+    /// Only the file itself replaces the file. So a status outside 200–299, a 204, a 205, or a 206 when no range was
+    /// asked for rejects with `HTTPStatusError`, which has the body's first mebibyte. A HEAD, or a request that gets no
+    /// complete response, rejects with a `URLError`, and a destination that cannot be written, or is not a regular file,
+    /// with a `CocoaError`.
     ///
     /// `progress` is told how much has been saved, on the actor where it was written. `TransferProgress` has the
     /// details.
@@ -119,7 +120,6 @@ extension URLSession {
             request, in: self, savingTo: saveLocation, limit: Transfer.errorPageLimit, progress: progress, file: file,
             line: line, isolation: isolation
         )
-        .validate(file: file, line: line)
         .map(on: nil, file: file, line: line) { (saveLocation: saveLocation, response: $0.response) }
     }
 

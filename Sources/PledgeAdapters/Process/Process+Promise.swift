@@ -12,9 +12,11 @@
         /// git.launch(.promise).map { String(decoding: $0.out.data, as: UTF8.self) }
         /// ```
         ///
-        /// The process starts at once, and gets its arguments as they are, through no shell. This replaces
-        /// `standardOutput` and `standardError`, and collects both in memory until the process has exited and both
-        /// are closed. Any other status, or death by a signal, rejects with `Process.ExitError`. A process that cannot
+        /// The process starts at once, and gets its arguments as they are, through no shell. An output that you have
+        /// set to a file or a pipe goes there, and is empty in the result. The others are collected in memory until the
+        /// process has exited and they are closed.
+        ///
+        /// Any other status, or death by a signal, rejects with `Process.ExitError`. A process that cannot
         /// be started rejects with the reason. One that writes more than `limit` bytes in all, 512 MiB unless given, or
         /// uses the terminal, is ended and rejects with `Process.StopError`.
         ///

@@ -21,27 +21,55 @@
             throw CocoaError(.executableLoad, userInfo: [NSLocalizedDescriptionKey: fault])
         }
 
-        /// Runs the process, and gives a function to call once it has exited. The pipes are left open only for reading.
-        func spawn(output: Pipe, errors: Pipe) throws -> @Sendable () -> Void {
-            standardError = errors
+        /// Whether an output is still the program's own, as in a new `Process`.
+        static func isUnset(_ output: Any?, usually descriptor: Int32) -> Bool {
+            output == nil || (output as? FileHandle)?.fileDescriptor == descriptor
+        }
+
+        /// Runs the process with each pipe that is given in place of that output, and gives a function to call once it has
+        /// exited. Every pipe is left open only for reading.
+        func spawn(output: Pipe?, errors: Pipe?) throws -> @Sendable () -> Void {
+            let callers = (output: standardOutput, errors: standardError)
+            // A second try must not take these pipes for the caller's.
+            defer { if processIdentifier == 0 { (standardOutput, standardError) = callers } }
+            if let output { standardOutput = output }
+            if let errors { standardError = errors }
             #if os(Linux)
+                let chosen = (output: standardOutput, errors: standardError)
+                let writers = (output: try Self.writer(to: chosen.output), errors: try Self.writer(to: chosen.errors))
                 let line = ExitLine()
                 let signals = DefaultSignals(for: self)
                 defer { signals.restore() }
-                standardOutput = HookedHandle(output.fileHandleForWriting.fileDescriptor) {
+                standardError = writers.errors
+                standardOutput = HookedHandle(writers.output.fileDescriptor) {
                     line.takeHold()
                     signals.beforeSpawn()
                 }
-                defer { standardOutput = output }
+                defer { (standardOutput, standardError) = chosen }
                 try run()
-                try? output.fileHandleForWriting.close()
+                for writer in [writers.output, writers.errors] { try? writer.close() }
                 return line.hangUp
             #else
-                standardOutput = output
                 try run()
                 return {}
             #endif
         }
+
+        #if os(Linux)
+            /// The handle to give a process for `output`, and to close then. That of a file is a copy, since Foundation
+            /// replaces the standard descriptors in no fixed order, and the file may be one of them.
+            private static func writer(to output: Any?) throws -> FileHandle {
+                if let pipe = output as? Pipe, pipe.fileHandleForWriting.fileDescriptor >= 0 {
+                    return pipe.fileHandleForWriting
+                }
+                let file = output as? FileHandle
+                let copy =
+                    file === FileHandle.nullDevice
+                    ? open("/dev/null", O_WRONLY | O_CLOEXEC) : fcntl(file?.fileDescriptor ?? -1, F_DUPFD_CLOEXEC, 3)
+                guard copy >= 0 else { throw POSIXError(POSIXErrorCode(rawValue: errno) ?? .EBADF) }
+                return FileHandle(fileDescriptor: copy, closeOnDealloc: true)
+            }
+        #endif
     }
 
     #if os(Linux)

@@ -1,4 +1,5 @@
 #if os(macOS) || os(Linux)
+    internal import CPledge
     import Foundation
 
     /// A process that Foundation has started as the leader of a new group, and all that it starts in that group.
@@ -30,7 +31,7 @@
                 }
                 guard event.si_code == CLD_STOPPED else { return }
                 #if os(Linux)
-                    let signal = event._sifields._sigchld.si_status
+                    let signal = pledge_status_of(&event)
                 #else
                     let signal = event.si_status
                 #endif

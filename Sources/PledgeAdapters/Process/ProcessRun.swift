@@ -2,7 +2,7 @@
     import Foundation
     import Pledge
 
-    /// One run of a process: it collects both outputs as they come, so that the process never waits on a full pipe.
+    /// One run of a process: it collects its outputs as they come, so that the process never waits on a full pipe.
     final class ProcessRun: Sendable {
         typealias Outputs = (output: Data, errors: Data)
         typealias Completion = @Sendable (Result<Outputs, any Error>) -> Void
@@ -31,13 +31,13 @@
             try process.checkLaunchable()
             let run = ProcessRun(program: process.program, limit: limit, completion: completion)
             guard limit >= 0 else { throw run.error(.outputLimit(limit)) }
-            let output = try Pipe.opened()
-            let errors = try Pipe.opened()
+            let output = try Process.isUnset(process.standardOutput, usually: STDOUT_FILENO) ? Pipe.opened() : nil
+            let errors = try Process.isUnset(process.standardError, usually: STDERR_FILENO) ? Pipe.opened() : nil
             try run.launch(process, output: output, errors: errors)
 
             let reading = DispatchGroup()
-            output.drain(in: reading) { piece in run.collect(piece) { $0.output.append(piece) } }
-            errors.drain(in: reading) { piece in run.collect(piece) { $0.errors.append(piece) } }
+            output?.drain(in: reading) { piece in run.collect(piece) { $0.output.append(piece) } }
+            errors?.drain(in: reading) { piece in run.collect(piece) { $0.errors.append(piece) } }
             reading.notify(queue: run.queue) { run.running.notify(queue: run.queue) { run.finish(afterStop: false) } }
             return run
         }
@@ -63,7 +63,7 @@
             queue.async { self.awaitGroup(killingAt: .now() + Self.grace) }
         }
 
-        private func launch(_ process: Process, output: Pipe, errors: Pipe) throws {
+        private func launch(_ process: Process, output: Pipe?, errors: Pipe?) throws {
             let callersHandler = process.terminationHandler
             running.enter()
             process.terminationHandler = { process in

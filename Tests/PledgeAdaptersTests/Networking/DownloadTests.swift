@@ -62,6 +62,38 @@ import Testing
         #expect(try folder.contents() == ["file": old])
     }
 
+    @Test(arguments: [(204, ""), (205, ""), (206, "part")])
+    func aSuccessThatIsNotTheFileRejectsAndReplacesNothing(status: Int, text: String) async throws {
+        let folder = try Folder(contents: old)
+        let server = try LoopbackServer { _ in .text(text, status: status) }
+        defer { server.stop() }
+        let error = await #expect(throws: HTTPStatusError.self) {
+            try await session.downloadTask(.promise, with: server.url(), to: folder.file).async()
+        }
+        #expect(error?.statusCode == status && error?.body == Data(text.utf8))
+        #expect(try folder.contents() == ["file": old])
+    }
+
+    @Test(arguments: ["HEAD", "head"]) func aHeadRejectsAndReplacesNothing(method: String) async throws {
+        let folder = try Folder(contents: old)
+        let server = try LoopbackServer(routes: echo)
+        defer { server.stop() }
+        var request = URLRequest(url: server.url())
+        request.httpMethod = method
+        #expect(
+            await session.downloadTask(.promise, with: request, to: folder.file).urlErrorCode() == .zeroByteResource)
+        #expect(try folder.contents() == ["file": old])
+    }
+
+    @Test func aSessionCanAskForTheRange() async throws {
+        let folder = try Folder(contents: old)
+        let server = try LoopbackServer { _ in .text("er", status: 206) }
+        defer { server.stop() }
+        let session = URLSession.isolated { $0.httpAdditionalHeaders = ["range": "bytes=3-"] }
+        _ = try await session.downloadTask(.promise, with: server.url(), to: folder.file).async()
+        #expect(try folder.contents() == ["file": Data("er".utf8)])
+    }
+
     @Test(.onLinux(without: .completionHandler)) func aTruncatedDownloadLeavesTheDestinationAsItWas() async throws {
         let folder = try Folder(contents: old)
         let server = try LoopbackServer { _ in

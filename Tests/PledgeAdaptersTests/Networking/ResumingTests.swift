@@ -9,7 +9,15 @@ import Testing
 #endif
 
 /// The manual's recipe.
-private func resume(_ url: URL, tagged etag: String, appendingTo file: FileHandle) -> Promise<Void> {
+func etag(of url: URL) -> Promise<String> {
+    var request = URLRequest(url: url)
+    request.httpMethod = "HEAD"
+    request.setValue("identity", forHTTPHeaderField: "Accept-Encoding")  // a compressed copy has another tag
+    return URLSession.shared.dataTask(.promise, with: request).validate()
+        .compactMap(on: nil) { ($0.response as? HTTPURLResponse)?.value(forHTTPHeaderField: "ETag") }
+}
+
+func resume(_ url: URL, tagged etag: String, appendingTo file: FileHandle) -> Promise<Void> {
     firstly {
         let start = try file.seekToEnd()
         var request = URLRequest(url: url)

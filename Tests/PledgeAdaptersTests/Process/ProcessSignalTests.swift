@@ -24,7 +24,7 @@ import Testing
         }
 
         /// Launches from a new thread that blocks `SIGTERM`, and looks at that thread and at all that are newer.
-        static func checkMasks(tool: String?) async throws {
+        static func checkMasks(tool: DefaultSignals.Tool?) async throws {
             let older = try threads()
             let run = try await onSmallStack {
                 var blocked = sigset_t()
@@ -46,6 +46,17 @@ import Testing
                 try await ProcessSignalTests.checkMasks(tool: DefaultSignals.tool.get())
             }
             await #expect(processExitsWith: .success) { try await ProcessSignalTests.checkMasks(tool: nil) }
+        }
+
+        /// The script stands in for uutils' `env`.
+        @Test func noSignalIsBlockedThoughEnvTakesTheOptionAndUnblocksNone() async {
+            await #expect(processExitsWith: .success) {
+                let folder = try Folder(contents: Data("#!/bin/bash\nshift; exec \"$@\"".utf8))
+                chmod(folder.file.path, 0o700)
+                try await ProcessSignalTests.checkMasks(
+                    tool: #require(DefaultSignals.examine(folder.file.path) as DefaultSignals.Tool?))
+                withExtendedLifetime(folder) {}
+            }
         }
 
         /// If its thread unblocked the signal even for a moment, that would end the process.

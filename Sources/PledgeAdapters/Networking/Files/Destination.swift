@@ -1,3 +1,4 @@
+internal import CPledge
 import Foundation
 
 /// The regular file that a download replaces or makes, once symbolic links have been followed.
@@ -36,7 +37,7 @@ struct Destination: Sendable {
     func passAttributes(to file: OpenFile) {
         guard let old else { return }
         #if os(Linux)
-            try? copyExtendedAttributes(to: file)
+            copyExtendedAttributes(to: file)
         #endif
         let keepsGroup = fchown(file.descriptor, .max, old.group) == 0
         // Another group gets no more than everyone had.
@@ -66,20 +67,15 @@ struct Destination: Sendable {
 
     #if os(Linux)
         /// Copies the user's attributes and the access list. Others, such as capabilities, vouch for the old contents.
-        private func copyExtendedAttributes(to file: OpenFile) throws {
-            typealias Text = UnsafePointer<CChar>
-            let list: @convention(c) (Text, UnsafeMutableRawPointer, Int) -> Int = try loadedFunction("llistxattr")
-            let get: @convention(c) (Text, Text, UnsafeMutableRawPointer, Int) -> Int = try loadedFunction("lgetxattr")
-            let set: @convention(c) (Int32, Text, UnsafeRawPointer, Int, Int32) -> Int32 = try loadedFunction(
-                "fsetxattr")
+        private func copyExtendedAttributes(to file: OpenFile) {
             // Neither a list nor a value can be longer.
             let capacity = 65_536
             var buffer = [UInt8](repeating: 0, count: capacity)
-            let listSize = max(list(url.path, &buffer, capacity), 0)
+            let listSize = max(pledge_llistxattr(url.path, &buffer, capacity), 0)
             let names = buffer[..<listSize].split(separator: 0).map { String(decoding: $0, as: UTF8.self) }
             for name in names where name.hasPrefix("user.") || name == "system.posix_acl_access" {
-                let size = get(url.path, name, &buffer, capacity)
-                if size >= 0 { _ = set(file.descriptor, name, buffer, size, 0) }
+                let size = pledge_lgetxattr(url.path, name, &buffer, capacity)
+                if size >= 0 { _ = pledge_fsetxattr(file.descriptor, name, buffer, size) }
             }
         }
     #endif

@@ -34,7 +34,6 @@ struct Draft: Sendable {
 
     /// After an error, call `remove()`.
     func replaceDestination() throws {
-        try file.flush()
         // Something else may have taken its place during the download.
         let destination = try Destination(destination.url)
         switch place {
@@ -118,14 +117,14 @@ struct Draft: Sendable {
             let overlap = min(oldSize, newSize)
             do {
                 try file.forEachPiece(in: overlap..<newSize, target.write)
-                try target.flush()
+                try target.synchronize()
             } catch {
                 _ = ftruncate(target.descriptor, off_t(oldSize))
                 throw error
             }
             try file.forEachPiece(in: 0..<overlap, target.write)
             try target.check { ftruncate(target.descriptor, off_t(newSize)) }
-            try target.flush()
+            try target.synchronize()
         }
     #endif
 }

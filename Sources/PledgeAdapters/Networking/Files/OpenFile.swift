@@ -66,11 +66,9 @@ final class OpenFile: Sendable {
         }
     }
 
-    /// Throws an error that a network file system has put off until closing. The file stays open, and keeps its lock.
-    func flush() throws {
-        let copy = try check { fcntl(descriptor, F_DUPFD_CLOEXEC, 0) }
-        // An interrupted `close` has closed, and must not be made again.
-        try check { close(copy) == 0 || errno == EINTR ? 0 : -1 }
+    /// Waits until what was written is on disk, if the file system can tell.
+    func synchronize() throws {
+        try check { fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : -1 }
     }
 
     private static func check<Count: SignedInteger>(_ subject: (url: URL, isWritten: Bool), _ call: () -> Count) throws

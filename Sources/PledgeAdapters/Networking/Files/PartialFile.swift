@@ -27,6 +27,17 @@ final class PartialFile: Sendable {
         }
     }
 
+    /// Waits for the disk, so that a crash after `commit()` leaves the old file or the whole new one. It holds no lock
+    /// meanwhile, for which a cancellation would have to wait.
+    func synchronize() throws {
+        var file: OpenFile?
+        try advance { draft, size in
+            file = draft.file
+            return .writing(draft, size: size)
+        }
+        try file?.synchronize()
+    }
+
     /// Puts the file in its destination's place. After an error, call `discard()`.
     func commit() throws {
         try advance { draft, _ in

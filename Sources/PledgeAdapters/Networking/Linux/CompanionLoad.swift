@@ -16,9 +16,10 @@
         }
 
         let transfer: Transfer
+        let authorityFile: String? = Loader.authorityFile.get()
         private let owner: URLSession
         private let companion: CompanionSession
-        private let timer: SilenceTimer
+        private let timer: RequestTimer
         private var hop: Hop
         private var phase: Phase = .starting
         private var sentCount: Int64 = 0
@@ -40,7 +41,9 @@
             self.transfer = transfer
             self.owner = owner
             companion = .of(owner)
-            timer = SilenceTimer(queue: companion.queue)
+            timer = RequestTimer(
+                queue: companion.queue,
+                allowingInAll: companion.configuration.timeoutIntervalForResource.usable(or: .week))
             let additionalFields = companion.configuration.httpAdditionalHeaders as? [String: String] ?? [:]
             hop = Hop(request: transfer.request, upload: transfer.upload, additionalFields: additionalFields)
         }
@@ -49,6 +52,10 @@
         func cancel() {
             companion.queue.async { self.finish(.failure(URLError(.cancelled))) }
         }
+
+        func noteActivity() { timer.noteActivity() }
+
+        func didRewind() { sentCount = 0 }
 
         func didSend(count: Int) {
             timer.noteActivity()
@@ -91,7 +98,9 @@
             sentCount = 0
             let own = hop.request.timeoutInterval
             let timeout = own == .defaultTimeout ? companion.configuration.timeoutIntervalForRequest : own
-            timer.start(allowing: timeout.usableTimeout) { self.finish(.failure(URLError(.timedOut))) }
+            timer.start(allowingSilence: timeout.usable()) {
+                self.finish(.failure(URLError(.timedOut)))
+            }
             do {
                 try transfer.beginBody(of: nil)
                 let request = try hop.outgoingRequest(cookies: cookies)
@@ -132,7 +141,7 @@
         private func authenticate(in space: URLProtectionSpace, after response: HTTPURLResponse) {
             typealias Answer = (URLSession.AuthChallengeDisposition, URLCredential?)
             // The delegate may be asking a person for a password.
-            timer.stop()
+            timer.pause()
             let failureCount = hop.answerCount
             let stored =
                 failureCount == 0 ? companion.configuration.urlCredentialStorage?.defaultCredential(for: space) : nil

@@ -49,6 +49,7 @@
         /// Call it on `queue`.
         func start(_ request: URLRequest, uploading upload: Upload?, for load: CompanionLoad) throws -> any Exchange {
             guard request.url?.httpOrigin != nil, !hasCustomProtocol(for: request) else {
+                load.noteActivity()
                 return try protocols.start(request, uploading: upload, for: load)
             }
             let pool =
@@ -67,8 +68,11 @@
 
     extension TimeInterval {
         static let defaultTimeout: TimeInterval = 60
+        static let week: TimeInterval = 604_800
 
-        /// A span that a timer can take. Zero, a negative number and NaN give the default.
-        var usableTimeout: TimeInterval { self > 0 ? Swift.min(self, 1e9) : .defaultTimeout }
+        /// A span that a timer can take. Zero, a negative number and NaN give `usual`.
+        func usable(or usual: TimeInterval = .defaultTimeout) -> TimeInterval {
+            self > 0 ? Swift.min(self, 1e9) : usual
+        }
     }
 #endif

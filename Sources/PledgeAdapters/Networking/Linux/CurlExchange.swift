@@ -1,4 +1,5 @@
 #if canImport(FoundationNetworking)
+    internal import CPledge
     import Foundation
     import FoundationNetworking
 
@@ -15,6 +16,16 @@
         private var gzipEnd: GzipEnd?
         /// Why a callback has told libcurl to stop.
         private var failure: (any Error)?
+        private let isIdempotent: Bool
+        /// How the request went out, once it has.
+        private var sentOver: HTTPVersion?
+
+        private enum HTTPVersion { case one, two }
+
+        /// Whether the request may go out now. libcurl repeats any that gets no answer on a connection that it has
+        /// reused, but a server must not see a POST twice (RFC 9110, 9.2.2). An HTTP/2 stream that ends with no answer and
+        /// no error is one that the server has refused unread.
+        private var maySend: Bool { isIdempotent || sentOver == nil || (sentOver == .two && errorText.pointee == 0) }
 
         /// Starts the exchange.
         init(_ request: URLRequest, uploading upload: Upload?, in pool: CurlPool, for load: CompanionLoad) throws {
@@ -22,8 +33,12 @@
             guard let url = request.url, url.host?.isEmpty == false else {
                 throw URLError(.badURL, because: "An HTTP URL must have a host")
             }
+            guard !url.hasAmbiguousHost else {
+                throw URLError(.badURL, because: "An IPv4 address must be written as four decimal numbers")
+            }
+            isIdempotent = ["GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"].contains(request.httpMethod ?? "GET")
             body = try RequestBody(of: request, uploading: upload)
-            guard let easy = pool.curl.easyInit() else { throw URLError(.unknown, because: "libcurl cannot start") }
+            guard let easy = pledge_curl_easy_init() else { throw URLError(.unknown, because: "libcurl cannot start") }
             self.easy = easy
             self.pool = pool
             self.load = load
@@ -32,15 +47,16 @@
             errorText = .allocate(capacity: 256)
             errorText.initialize(to: 0)
             configure(for: request)
-            setCallbacks()
+            setDataCallbacks()
+            setConnectionCallbacks()
             try pool.add(self)
         }
 
         deinit {
             // Cleaning up would trace to this object.
             set(.verbose, 0)
-            pool.curl.easyCleanup(easy)
-            pool.curl.listFree(fieldList)
+            pledge_curl_easy_cleanup(easy)
+            pledge_curl_slist_free_all(fieldList)
             errorText.deallocate()
         }
 
@@ -50,7 +66,7 @@
             if let failure { return load.exchangeDidEnd(error: failure) }
             guard result == 0 else {
                 let reason = String(
-                    cString: errorText.pointee == 0 ? pool.curl.describe(result) : UnsafePointer(errorText))
+                    cString: errorText.pointee == 0 ? pledge_curl_easy_strerror(result) : UnsafePointer(errorText))
                 return load.exchangeDidEnd(error: error(Libcurl.errorCode(for: result), because: reason))
             }
             let isWhole = head.isComplete && gzipEnd?.isWhole != false
@@ -69,15 +85,16 @@
                 set(.noBody, 1)
             } else if let body {
                 set(.upload, 1)
-                _ = pool.curl.easySetSize(easy, Libcurl.Option.uploadSize.rawValue, body.size ?? -1)
+                pledge_curl_easy_set_size(easy, Libcurl.Option.uploadSize.rawValue, body.size ?? -1)
             }
-            for line in fieldLines(of: request) { fieldList = pool.curl.listAppend(fieldList, line) }
+            for line in fieldLines(of: request) { fieldList = pledge_curl_slist_append(fieldList, line) }
             set(.httpHeader, Libcurl.word(fieldList))
             // No name means every encoding that libcurl can undo. A request's own field replaces the list.
             set(.acceptEncoding, text: "")
             set(.errorBuffer, Libcurl.word(errorText))
             set(.bufferSize, 65_536)
             set(.noSignal, 1)
+            if let file = load.authorityFile { set(.authorityFile, text: file) }
             set(.suppressConnectHeaders, 1)
         }
 
@@ -85,7 +102,7 @@
         /// omits one of its own.
         private func fieldLines(of request: URLRequest) -> [String] {
             let usual: [String: String?] = [
-                "User-Agent": pool.curl.userAgent, "Accept-Language": Self.language, "Content-Type": body?.usualType,
+                "User-Agent": Libcurl.userAgent, "Accept-Language": Self.language, "Content-Type": body?.usualType,
                 "Expect": "",
             ]
             let added = usual.compactMapValues { $0 }.filter { request.value(forHTTPHeaderField: $0.key) == nil }
@@ -95,7 +112,7 @@
 
         private static let language: String? = Locale.current.language.languageCode?.identifier
 
-        private func setCallbacks() {
+        private func setDataCallbacks() {
             let readHead: Libcurl.DataCallback = { bytes, _, count, context in
                 CurlExchange.at(context).attempt(failing: 0) {
                     try $0.didReceive(line: Data(bytes: bytes, count: count))
@@ -117,11 +134,12 @@
                     return count
                 }
             }
-            // The trace is the only place where libcurl shows a body before it is decompressed.
+            // The trace is the only place where libcurl shows the request's head, or a body before it is decompressed.
             let trace: Libcurl.TraceCallback = { _, kind, bytes, count, context in
-                let incomingBody: Int32 = 3
-                guard kind == incomingBody else { return 0 }
-                CurlExchange.at(context).gzipEnd?.didReceive(UnsafeRawBufferPointer(start: bytes, count: count))
+                let (outgoingHead, incomingBody): (Int32, Int32) = (2, 3)
+                let piece = UnsafeRawBufferPointer(start: bytes, count: count)
+                if kind == outgoingHead { CurlExchange.at(context).didSend(head: piece) }
+                if kind == incomingBody { CurlExchange.at(context).gzipEnd?.didReceive(piece) }
                 return 0
             }
             set(.headerFunction, Libcurl.word(readHead))
@@ -132,6 +150,51 @@
                 set(option, Libcurl.word(Unmanaged.passUnretained(self)))
             }
             set(.verbose, 1)
+        }
+
+        /// The first two end the wait for a connection. The others decide whether the request is sent again.
+        private func setConnectionCallbacks() {
+            let willResolve: Libcurl.ResolverCallback = { _, _, context in
+                CurlExchange.at(context).load.noteActivity()
+                return 0
+            }
+            let willConnect: Libcurl.NewSocketCallback = { context, _, _ in
+                CurlExchange.at(context).load.noteActivity()
+                return 0
+            }
+            let rewind: Libcurl.SeekCallback = { context, offset, _ in
+                offset == 0 && CurlExchange.at(context).rewind() ? 0 : 1
+            }
+            let willSend: Libcurl.SendingCallback = { context, _, _, _, _ in CurlExchange.at(context).willSend() ? 0 : 1
+            }
+            set(.resolverFunction, Libcurl.word(willResolve))
+            set(.newSocketFunction, Libcurl.word(willConnect))
+            set(.seekFunction, Libcurl.word(rewind))
+            set(.sendingFunction, Libcurl.word(willSend))
+            for option in [Libcurl.Option.resolverData, .newSocketData, .seekData, .sendingData] {
+                set(option, Libcurl.word(Unmanaged.passUnretained(self)))
+            }
+        }
+
+        private func rewind() -> Bool {
+            load.didRewind()
+            return maySend && body?.rewind() != false
+        }
+
+        private func willSend() -> Bool {
+            guard maySend else {
+                failure = error(.networkConnectionLost, because: "The connection was lost after the request was sent")
+                return false
+            }
+            sentOver = nil
+            return true
+        }
+
+        /// A long head comes in pieces, and the first begins with the request line.
+        private func didSend(head: UnsafeRawBufferPointer) {
+            load.noteActivity()
+            let line = head.prefix { $0 != UInt8(ascii: "\r") }
+            sentOver = sentOver ?? (line.suffix(6).elementsEqual("HTTP/2".utf8) ? .two : .one)
         }
 
         /// Sound because every context is the exchange that owns the easy handle.
@@ -156,7 +219,7 @@
         }
 
         private func set(_ option: Libcurl.Option, _ value: Int) {
-            _ = pool.curl.easySet(easy, option.rawValue, value)
+            pledge_curl_easy_set(easy, option.rawValue, value)
         }
 
         /// libcurl copies the text.

@@ -1,4 +1,5 @@
 #if canImport(FoundationNetworking)
+    internal import CPledge
     import Foundation
     import FoundationNetworking
 
@@ -6,15 +7,15 @@
     ///
     /// Sound as `Sendable` because it is used only on its queue, until nothing else refers to it.
     final class CurlPool: @unchecked Sendable {
-        let curl: Libcurl
         private let multi: Libcurl.Handle
         private let timer: any DispatchSourceTimer
         private var sockets: SocketWatch?
         private var exchanges: [Libcurl.Handle: CurlExchange] = [:]
 
         init(queue: DispatchQueue, connectionsPerHost: Int) throws {
-            curl = try Libcurl.loaded.get()
-            guard let multi = curl.multiInit() else { throw URLError(.unknown, because: "libcurl cannot start") }
+            guard let multi = pledge_curl_multi_init() else {
+                throw URLError(.unknown, because: "libcurl cannot start")
+            }
             self.multi = multi
             timer = DispatchSource.makeTimerSource(queue: queue)
             let noSocket: Int32 = -1
@@ -45,11 +46,11 @@
             set(.socketFunction, 0)
             set(.timerFunction, 0)
             timer.cancel()
-            _ = curl.multiCleanup(multi)
+            _ = pledge_curl_multi_cleanup(multi)
         }
 
         func add(_ exchange: CurlExchange) throws {
-            guard curl.multiAdd(multi, exchange.easy) == 0 else {
+            guard pledge_curl_multi_add_handle(multi, exchange.easy) == 0 else {
                 throw URLError(.unknown, because: "libcurl cannot take the request")
             }
             exchanges[exchange.easy] = exchange
@@ -57,17 +58,19 @@
 
         /// Closes the exchange's connection, unless it has ended. A callback of libcurl must not call this.
         func remove(_ exchange: CurlExchange) {
-            if exchanges.removeValue(forKey: exchange.easy) != nil { _ = curl.multiRemove(multi, exchange.easy) }
+            if exchanges.removeValue(forKey: exchange.easy) != nil {
+                _ = pledge_curl_multi_remove_handle(multi, exchange.easy)
+            }
         }
 
         private func set(_ option: Libcurl.MultiOption, _ value: Int) {
-            _ = curl.multiSet(multi, option.rawValue, value)
+            pledge_curl_multi_set(multi, option.rawValue, value)
         }
 
         private func serve(_ socket: Int32) {
             var count: Int32 = 0
-            _ = curl.multiAct(multi, socket, 0, &count)
-            while let message = curl.multiRead(multi, &count)?.load(as: Libcurl.Message.self) {
+            _ = pledge_curl_multi_socket_action(multi, socket, 0, &count)
+            while let message = pledge_curl_multi_info_read(multi, &count)?.pointee {
                 exchanges[message.easy]?.didEnd(result: message.result)
             }
         }

@@ -29,7 +29,7 @@
             let configuration = original.copy() as! URLSessionConfiguration
             configuration.urlCache = nil
             configuration.httpCookieStorage = nil
-            configuration.timeoutIntervalForRequest = original.timeoutIntervalForRequest.usableTimeout.rounded(.up)
+            configuration.timeoutIntervalForRequest = original.timeoutIntervalForRequest.usable().rounded(.up)
             let messages = OperationQueue()
             messages.maxConcurrentOperationCount = 1
             messages.underlyingQueue = queue
@@ -42,7 +42,7 @@
             if let scheme = request.url?.scheme, ["ws", "wss"].contains(scheme) { throw URLError(.unsupportedURL) }
             var request = request
             // Foundation cuts a timeout down to whole seconds, so that half a second is none.
-            request.timeoutInterval = request.timeoutInterval.usableTimeout.rounded(.up)
+            request.timeoutInterval = request.timeoutInterval.usable().rounded(.up)
             // A protocol sees only the request, so the body goes there, as it does on Apple's systems.
             switch upload {
             case .data(let data): request.httpBodyStream = InputStream(data: data)

@@ -46,6 +46,13 @@
             self.usualType = usualType
         }
 
+        /// Goes back to the start, unless this is a stream that has been read.
+        mutating func rewind() -> Bool {
+            if case .stream = source { return offset == 0 }
+            offset = 0
+            return true
+        }
+
         /// Gives the number of bytes that it has read, which is zero only at the end.
         mutating func read(into space: UnsafeMutableRawBufferPointer) throws -> Int {
             let wanted = Int(min(Int64(space.count), (size ?? .max) - offset))

@@ -8,6 +8,12 @@
         /// The scheme, host and port in one spelling. Nil unless the scheme is `http` or `https`.
         var httpOrigin: String? { httpPort.map { "\(scheme ?? "")://\(host ?? ""):\($0)".lowercased() } }
 
+        /// True for a host such as `127.1`, which is a name to a check of `host` and an address to libcurl.
+        var hasAmbiguousHost: Bool {
+            var address = in_addr()
+            return host.map { inet_aton($0, &address) == 1 && inet_pton(AF_INET, $0, &address) != 1 } ?? false
+        }
+
         /// Resolves the `Location` of a redirect, and keeps the escapes that it has.
         ///
         /// Given one character that it does not allow, `URL` escapes that whole path or query again, `%` included. So

@@ -6,8 +6,15 @@
     /// Foundation 6.3.1 resets neither, and Dispatch's threads block nearly every signal. So the process begins as
     /// `env --default-signal`, which resets both and then becomes the command, under the same process ID.
     package final class DefaultSignals {
-        /// Nil if the system's `env` lacks the option, as those before coreutils 8.31 do, or a test binds nil.
-        package static let tool: TaskLocal<String?> = TaskLocal(wrappedValue: workingTool())
+        /// An `env` that has the option.
+        package struct Tool: Sendable {
+            let path: String
+            /// False for that of uutils, which resets only what is ignored.
+            let unblocks: Bool
+        }
+
+        /// Nil if the system's `env` lacks the option, as those before coreutils 8.31 do, unless a test binds another.
+        package static let tool: TaskLocal<Tool?> = TaskLocal(wrappedValue: examine("/usr/bin/env"))
 
         private let process: Process
         private var command: (program: URL, arguments: [String]?)?
@@ -22,14 +29,14 @@
             command = (program, process.arguments)
             // `env` would take a path with an equals sign for a variable, and run the first argument.
             let escort = program.path.contains("=") ? ["/usr/bin/nice", "-n", "0"] : []
-            process.executableURL = URL(fileURLWithPath: tool)
+            process.executableURL = URL(fileURLWithPath: tool.path)
             process.arguments = ["--default-signal"] + escort + [program.path] + (process.arguments ?? [])
         }
 
-        /// Without the tool, the command can only inherit an empty mask from this thread. Call this when Foundation has
-        /// made its threads, which would inherit it too.
+        /// Unless the tool unblocks, the command can only inherit an empty mask from this thread. Call this when Foundation
+        /// has made its threads, which would inherit it too.
         func beforeSpawn() {
-            guard command == nil else { return }
+            guard command == nil || Self.tool.get()?.unblocks == false else { return }
             var none = sigset_t()
             var before = sigset_t()
             pthread_sigmask(SIG_SETMASK, &none, &before)
@@ -56,10 +63,17 @@
             return FileManager.default.isExecutableFile(atPath: String(decoding: interpreter, as: UTF8.self))
         }
 
-        /// Tries the option once. `Process` could wait for the answer only by running the caller's run loop.
-        private static func workingTool() -> String? {
-            let tool = "/usr/bin/env"
-            let words: [String] = [tool, "--default-signal", "--version"]
+        /// Tries the option, and then whether a command that is started with a signal blocked finds none so.
+        package static func examine(_ path: String) -> Tool? {
+            let start = [path, "--default-signal"]
+            if succeeds(start + ["grep", "-q", "^SigBlk:.0*$", "/proc/self/status"]) {
+                return Tool(path: path, unblocks: true)
+            }
+            return succeeds(start + ["true"]) ? Tool(path: path, unblocks: false) : nil
+        }
+
+        /// Runs a command with `SIGUSR1` blocked. `Process` could wait for it only by running the caller's run loop.
+        private static func succeeds(_ words: [String]) -> Bool {
             let arguments = words.map { strdup($0) }
             defer { for argument in arguments { free(argument) } }
             var actions = posix_spawn_file_actions_t()
@@ -68,11 +82,20 @@
             for output in [STDOUT_FILENO, STDERR_FILENO] {
                 posix_spawn_file_actions_addopen(&actions, output, "/dev/null", O_WRONLY, 0)
             }
+            var attributes = posix_spawnattr_t()
+            posix_spawnattr_init(&attributes)
+            defer { posix_spawnattr_destroy(&attributes) }
+            var blocked = sigset_t()
+            sigaddset(&blocked, SIGUSR1)
+            posix_spawnattr_setsigmask(&attributes, &blocked)
+            posix_spawnattr_setflags(&attributes, Int16(POSIX_SPAWN_SETSIGMASK))
             var identifier: pid_t = 0
-            guard posix_spawn(&identifier, tool, &actions, nil, arguments + [nil], [nil]) == 0 else { return nil }
+            guard posix_spawn(&identifier, words[0], &actions, &attributes, arguments + [nil], [nil]) == 0 else {
+                return false
+            }
             var status: Int32 = -1
             while waitpid(identifier, &status, 0) < 0, errno == EINTR {}
-            return status == 0 ? tool : nil
+            return status == 0
         }
     }
 #endif

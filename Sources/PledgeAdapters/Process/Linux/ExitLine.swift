@@ -34,18 +34,25 @@
         }
 
         /// The local sockets that have no name, and that a child would inherit, as Foundation's do.
+        ///
+        /// A new descriptor gets the lowest free number, so the search ends at a long run of free ones.
         private static func pairedSockets() -> [Identity: Int32] {
-            let names = (try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd")) ?? []
-            return names.compactMap { Int32($0) }.reduce(into: [:]) { sockets, descriptor in
+            var sockets: [Identity: Int32] = [:]
+            var lastOpen: Int32 = 0
+            for descriptor in (0 as Int32)... {
+                guard descriptor < lastOpen + 64 else { break }
                 var address = sockaddr()
                 var size = socklen_t(MemoryLayout<sockaddr>.size)
                 var status = stat()
-                guard getpeername(descriptor, &address, &size) == 0, address.sa_family == AF_UNIX,
-                    size == MemoryLayout<sa_family_t>.size, fcntl(descriptor, F_GETFD) == 0,
+                let hasPeer = getpeername(descriptor, &address, &size) == 0
+                if hasPeer || errno != EBADF { lastOpen = descriptor }
+                guard hasPeer, address.sa_family == AF_UNIX, size == MemoryLayout<sa_family_t>.size,
+                    fcntl(descriptor, F_GETFD) == 0,
                     fcntl(descriptor, F_GETFL) & O_NONBLOCK == 0, fstat(descriptor, &status) == 0
-                else { return }
+                else { continue }
                 sockets[status.st_ino] = descriptor
             }
+            return sockets
         }
     }
 #endif

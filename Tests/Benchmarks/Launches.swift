@@ -6,7 +6,7 @@ func printLaunches() {
     var files: [FileHandle?] = []
     print("Open files, and the median µs of Pledge and of Foundation")
     for count in [0, 900] {
-        while files.count < count { files.append(FileHandle(forReadingAtPath: "/dev/null")) }
+        while files.count < count { files.append(try? FileHandle(forReadingFrom: URL(fileURLWithPath: "/dev/null"))) }
         let samples = (0..<201).map { _ in [microseconds(launchWithPledge), microseconds(launchWithFoundation)] }
         let times = [0, 1].map { column in samples.map { $0[column] }.sorted()[100] }
         print(String(format: "%4d %8.0f %8.0f   ratio %.2f", files.count, times[0], times[1], times[0] / times[1]))
@@ -31,6 +31,6 @@ private func launchWithFoundation(_ process: Process) throws -> Data {
     try process.run()
     let data = [output, errors].map { $0.fileHandleForReading.readDataToEndOfFile() }
     exited.wait()
-    for pipe in [output, errors] { pipe.fileHandleForReading.closeFile() }
+    for pipe in [output, errors] { try pipe.fileHandleForReading.close() }
     return data[0] + data[1]
 }

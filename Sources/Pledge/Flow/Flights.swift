@@ -51,6 +51,8 @@ package final class Flights<Key: Hashable & Sendable, Value: Sendable>: Sendable
             flight.raise(for: caller)
             return .waits(for: flight)
         case .started(let flight, let overdue):
+            // The load that asks may have risen before the two were linked.
+            flight.raise(for: caller)
             overdue?.stop()
             flight.start(start)
             return .waits(for: flight)

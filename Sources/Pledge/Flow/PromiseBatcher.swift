@@ -58,7 +58,8 @@ public final class PromiseBatcher<Key: Hashable & Sendable, Value: Sendable>: Se
     package func join(_ caller: Recipient, for key: Key) throws -> any SharedWork {
         if let problem { throw problem.reported(at: caller.origin) }
         let (batch, isNew, isFull) = batching.withLock { $0.add(caller, for: key) { Work(of: self, for: caller) } }
-        if isNew { open(batch) } else { batch.raise(for: caller) }
+        batch.raise(for: caller)
+        if isNew { open(batch) }
         if isFull { change { _ in } }
         return batch
     }

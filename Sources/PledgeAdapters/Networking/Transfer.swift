@@ -99,6 +99,7 @@ final class Transfer: Sendable {
     /// Forgets the body of an earlier response, such as a challenge. Nil stands for a response that is still to come.
     func beginBody(of response: URLResponse?) throws {
         let saved = response.flatMap { downloadProgress(at: 0, of: $0) }
+        if saved != nil { PartialFile.waitIfTheDiskIsBehind() }
         body.withLock { $0 = Body(response: response, saved: saved) }
         try checkSize(0, of: response)
     }
@@ -158,8 +159,7 @@ final class Transfer: Sendable {
         guard isFirst else { return }
         if case .failure(let cut as PageCut) = result { return settle(.success(cut.response)) }
         guard let download, case .success(let response) = result, isSaved(response) else { return report(result) }
-        // A disk can take seconds, for which the session's other requests must not wait.
-        DispatchQueue.global().async { self.report(Result { try download.synchronize() }.map { response }) }
+        download.synchronize { self.report($0.map { response }) }
     }
 
     /// Whether `response` brings a download its file. A 204 or a 205 has none, and a 206 only a part.

@@ -104,7 +104,7 @@ extension URLSession {
     /// system allows, and is never setuid or setgid. The request asks for no compression unless it or its session has
     /// an `Accept-Encoding` field.
     ///
-    /// Only the file itself replaces the file. So a status outside 200–299, a 204, a 205, or a 206 when no range was
+    /// A status outside 200–299, a 204, a 205, or a 206 when no range was
     /// asked for rejects with `HTTPStatusError`, which has the body's first mebibyte. A HEAD, or a request that gets no
     /// complete response, rejects with a `URLError`, and a destination that cannot be written, or is not a regular file,
     /// with a `CocoaError`.

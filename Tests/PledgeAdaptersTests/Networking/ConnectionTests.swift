@@ -77,6 +77,19 @@ import Testing
                 ])
         }
 
+        @Test func thoseThatWaitForOneHostHoldUpNoneOfAnother() async throws {
+            let (route, quick) = (HeldRoute(), try LoopbackServer(routes: echo))
+            let slow = try LoopbackServer(routes: route.respond)
+            defer { for server in [slow, quick] { server.stop() } }
+            let session = URLSession.isolated { $0.httpMaximumConnectionsPerHost = 1 }
+            let held = when(fulfilled: (1...30).map { _ in session.dataTask(.promise, with: slow.url()) })
+            try await route.arrived.opening()
+            let answers = when(fulfilled: (1...5).map { _ in session.dataTask(.promise, with: quick.url()) })
+            #expect(try await answers.async().map(\.response.status) == [200, 200, 200, 200, 200])
+            held.cancel()
+            await held.expectCancellation()
+        }
+
         @Test func theResourceTimeoutEndsARequestAndOneThatWaits() async throws {
             let server = try LoopbackServer(routes: HeldRoute().respond)
             defer { server.stop() }

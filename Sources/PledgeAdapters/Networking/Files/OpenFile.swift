@@ -66,7 +66,7 @@ final class OpenFile: Sendable {
         }
     }
 
-    /// Waits until what was written is on disk, if the file system can tell.
+    /// Waits until the system has handed what was written to the disk, if the file system can tell.
     func synchronize() throws {
         try check { fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : -1 }
     }

@@ -10,6 +10,10 @@ final class PartialFile: Sendable {
         case ended
     }
 
+    /// The drafts that wait for the disk, and how many they are.
+    private static let syncs: DispatchGroup = DispatchGroup()
+    private static let backlog: Locked<Int> = Locked(0)
+
     private let destination: URL
     private let state: Locked<State> = Locked(.waiting)
 
@@ -27,15 +31,31 @@ final class PartialFile: Sendable {
         }
     }
 
-    /// Waits for the disk, so that a crash after `commit()` leaves the old file or the whole new one. It holds no lock
-    /// meanwhile, for which a cancellation would have to wait.
-    func synchronize() throws {
+    /// Each draft has a descriptor, so a network that is faster than the disk must not add to them without end.
+    static func waitIfTheDiskIsBehind() {
+        if backlog.withLock({ $0 >= 16 }) { syncs.wait() }
+    }
+
+    /// Writes the draft to disk, so that a crash after `commit()` leaves the old file or the whole new one. That can take
+    /// seconds, for which neither other requests nor a cancellation wait.
+    func synchronize(then proceed: @escaping @Sendable (Result<Void, any Error>) -> Void) {
+        Self.syncs.enter()
+        Self.backlog.withLock { $0 += 1 }
+        DispatchQueue.global().async {
+            let result = Result { try self.openFile()?.synchronize() ?? () }
+            Self.backlog.withLock { $0 -= 1 }
+            Self.syncs.leave()
+            proceed(result)
+        }
+    }
+
+    private func openFile() throws -> OpenFile? {
         var file: OpenFile?
         try advance { draft, size in
             file = draft.file
             return .writing(draft, size: size)
         }
-        try file?.synchronize()
+        return file
     }
 
     /// Puts the file in its destination's place. After an error, call `discard()`.

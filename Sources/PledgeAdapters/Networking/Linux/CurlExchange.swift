@@ -7,7 +7,8 @@
     final class CurlExchange: Exchange {
         let easy: Libcurl.Handle
         private let pool: CurlPool
-        private let load: CompanionLoad
+        let load: CompanionLoad
+        let origin: String?
         private let url: URL
         private var body: RequestBody?
         private var fieldList: Libcurl.Handle?
@@ -17,15 +18,21 @@
         /// Why a callback has told libcurl to stop.
         private var failure: (any Error)?
         private let isIdempotent: Bool
-        /// How the request went out, once it has.
-        private var sentOver: HTTPVersion?
+        private var delivery: Delivery = .unsent
+        /// Whether it is past waiting for a connection.
+        private(set) var hasBegun: Bool = false
 
-        private enum HTTPVersion { case one, two }
+        /// What the server may have done with a request that has got no answer.
+        private enum Delivery {
+            case unsent
+            /// Sent over HTTP/2, with no error since. A stream that ends so is one that the server has refused unread.
+            case refusable
+            case mayBeRead
+        }
 
-        /// Whether the request may go out now. libcurl repeats any that gets no answer on a connection that it has
-        /// reused, but a server must not see a POST twice (RFC 9110, 9.2.2). An HTTP/2 stream that ends with no answer and
-        /// no error is one that the server has refused unread.
-        private var maySend: Bool { isIdempotent || sentOver == nil || (sentOver == .two && errorText.pointee == 0) }
+        /// libcurl repeats any request that gets no answer on a connection that it has reused, but a server must not see a
+        /// POST twice (RFC 9110, 9.2.2).
+        private var maySend: Bool { isIdempotent || delivery != .mayBeRead }
 
         /// Starts the exchange.
         init(_ request: URLRequest, uploading upload: Upload?, in pool: CurlPool, for load: CompanionLoad) throws {
@@ -43,6 +50,7 @@
             self.pool = pool
             self.load = load
             self.url = url
+            origin = url.httpOrigin
             // The size is libcurl's `CURL_ERROR_SIZE`.
             errorText = .allocate(capacity: 256)
             errorText.initialize(to: 0)
@@ -136,8 +144,9 @@
             }
             // The trace is the only place where libcurl shows the request's head, or a body before it is decompressed.
             let trace: Libcurl.TraceCallback = { _, kind, bytes, count, context in
-                let (outgoingHead, incomingBody): (Int32, Int32) = (2, 3)
+                let (remark, outgoingHead, incomingBody): (Int32, Int32, Int32) = (0, 2, 3)
                 let piece = UnsafeRawBufferPointer(start: bytes, count: count)
+                if kind == remark { CurlExchange.at(context).noteError() }
                 if kind == outgoingHead { CurlExchange.at(context).didSend(head: piece) }
                 if kind == incomingBody { CurlExchange.at(context).gzipEnd?.didReceive(piece) }
                 return 0
@@ -155,11 +164,11 @@
         /// The first two end the wait for a connection. The others decide whether the request is sent again.
         private func setConnectionCallbacks() {
             let willResolve: Libcurl.ResolverCallback = { _, _, context in
-                CurlExchange.at(context).load.noteActivity()
+                CurlExchange.at(context).begin()
                 return 0
             }
             let willConnect: Libcurl.NewSocketCallback = { context, _, _ in
-                CurlExchange.at(context).load.noteActivity()
+                CurlExchange.at(context).begin()
                 return 0
             }
             let rewind: Libcurl.SeekCallback = { context, offset, _ in
@@ -186,15 +195,26 @@
                 failure = error(.networkConnectionLost, because: "The connection was lost after the request was sent")
                 return false
             }
-            sentOver = nil
+            delivery = .unsent
             return true
         }
 
-        /// A long head comes in pieces, and the first begins with the request line.
-        private func didSend(head: UnsafeRawBufferPointer) {
+        private func begin() {
+            hasBegun = true
             load.noteActivity()
+        }
+
+        /// A long head comes in pieces, and the first begins with the request line. A `CONNECT` is for a proxy.
+        private func didSend(head: UnsafeRawBufferPointer) {
+            begin()
+            guard delivery == .unsent, !head.starts(with: "CONNECT ".utf8) else { return }
             let line = head.prefix { $0 != UInt8(ascii: "\r") }
-            sentOver = sentOver ?? (line.suffix(6).elementsEqual("HTTP/2".utf8) ? .two : .one)
+            delivery = line.suffix(6).elementsEqual("HTTP/2".utf8) ? .refusable : .mayBeRead
+        }
+
+        /// libcurl traces each error, and may clear its text when it connects again.
+        private func noteError() {
+            if delivery == .refusable, errorText.pointee != 0 { delivery = .mayBeRead }
         }
 
         /// Sound because every context is the exchange that owns the easy handle.

@@ -11,6 +11,8 @@
         private let timer: any DispatchSourceTimer
         private var sockets: SocketWatch?
         private var exchanges: [Libcurl.Handle: CurlExchange] = [:]
+        /// For each origin, every exchange that waits for a connection, among some that no longer do.
+        private var lines: [String?: ArraySlice<Libcurl.Handle>] = [:]
 
         init(queue: DispatchQueue, connectionsPerHost: Int) throws {
             guard let multi = pledge_curl_multi_init() else {
@@ -54,13 +56,25 @@
                 throw URLError(.unknown, because: "libcurl cannot take the request")
             }
             exchanges[exchange.easy] = exchange
+            lines[exchange.origin, default: []].append(exchange.easy)
         }
 
         /// Closes the exchange's connection, unless it has ended. A callback of libcurl must not call this.
         func remove(_ exchange: CurlExchange) {
-            if exchanges.removeValue(forKey: exchange.easy) != nil {
-                _ = pledge_curl_multi_remove_handle(multi, exchange.easy)
+            guard exchanges.removeValue(forKey: exchange.easy) != nil else { return }
+            _ = pledge_curl_multi_remove_handle(multi, exchange.easy)
+            wakeNext(for: exchange.origin)
+        }
+
+        /// libcurl wakes only the exchange that has waited longest, whatever its origin, so a connection could stay idle
+        /// while others wait for it. One that is added afresh looks for a connection.
+        private func wakeNext(for origin: String?) {
+            while let easy = lines[origin]?.popFirst() {
+                guard let next = exchanges[easy], !next.hasBegun, next.origin == origin else { continue }
+                _ = pledge_curl_multi_remove_handle(multi, easy)
+                do { return try add(next) } catch { return next.load.exchangeDidEnd(error: error) }
             }
+            lines[origin] = nil
         }
 
         private func set(_ option: Libcurl.MultiOption, _ value: Int) {

@@ -16,6 +16,7 @@ let examples: [Target] = [
     example("SequentialRequests", uses: ["PledgeAdapters", "LoopbackServer"]),
     example("APIClient", uses: ["PledgeAdapters", "LoopbackServer"]),
     example("AsyncClient", uses: ["PledgeAdapters", "LoopbackServer"]),
+    example("BatchTool", uses: ["PledgeAdapters", "LoopbackServer"]),
     example("PhotoUpload", uses: ["PledgeAdapters", "LoopbackServer"]),
     example("OrderedWorkflow", uses: ["PledgeAdapters"]),
     example("SerialOperations", uses: ["PledgeAdapters"]),
@@ -40,6 +41,7 @@ let tests: [Target] = [
     .testTarget(name: "APIClientTests", dependencies: ["APIClient", "PledgeTesting", "LoopbackServer", "TestSupport"]),
     .testTarget(
         name: "AsyncClientTests", dependencies: ["AsyncClient", "PledgeTesting", "LoopbackServer", "TestSupport"]),
+    .testTarget(name: "BatchToolTests", dependencies: ["BatchTool", "PledgeTesting", "TestSupport"]),
     .testTarget(
         name: "RecipeTests",
         dependencies: ["PledgeSignals", "PledgeTesting", "LegacyAPI", "LoopbackServer", "TestSupport"]),

@@ -30,7 +30,7 @@ private func closuresInAnArray(_ count: Int) -> Int {
 }
 
 /// The toolchain's own ways to do the same jobs.
-let baselines = chainBaselines + asyncBaselines
+let baselines = chainBaselines + asyncBaselines + limitBaselines
 
 private let chainBaselines = [
     Workload(bareHop) { count in

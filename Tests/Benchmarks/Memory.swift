@@ -38,7 +38,7 @@ private func poll(_ round: Int, until last: Int) -> Promise<Int> {
     Promise().then(on: serialQueue) { round == last ? .value(round) : poll(round + 1, until: last) }
 }
 
-let memoryWorkloads = coreMemoryWorkloads + flowMemoryWorkloads + asyncMemoryWorkloads
+let memoryWorkloads = coreMemoryWorkloads + flowMemoryWorkloads + asyncMemoryWorkloads + limitMemoryWorkloads
 
 private let coreMemoryWorkloads = [
     MemoryWorkload(

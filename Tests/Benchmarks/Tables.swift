@@ -34,7 +34,8 @@ func printTimes(matching words: [String] = []) {
 
 func printScaling(matching words: [String] = []) {
     row("Scaling, ns/item", "100,000", "1,000,000", "ratio")
-    for workload in growingWorkloads + asyncBaselines + asyncWorkloads + memoryWorkloads.map(\.workload)
+    for workload in growingWorkloads + asyncBaselines + asyncWorkloads + limitWorkloads
+        + memoryWorkloads.map(\.workload)
     where words.isEmpty || words.contains(where: workload.name.contains) {
         let times = medians(of: [(workload, 100_000), (workload, 1_000_000)], rounds: 3)
         row(

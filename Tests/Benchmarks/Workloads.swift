@@ -47,4 +47,6 @@ private let parallelWorkloads = [
         run: onTwoThreads(handlersOnOnePromise)),
 ]
 
-let workloads = linkWorkloads + requestWorkloads + growingWorkloads + parallelWorkloads + asyncWorkloads + jobWorkloads
+let workloads =
+    linkWorkloads + requestWorkloads + growingWorkloads + parallelWorkloads + asyncWorkloads + limitWorkloads
+    + jobWorkloads

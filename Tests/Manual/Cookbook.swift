@@ -19,6 +19,9 @@ nonisolated struct Service {
     func search(_ text: String) async throws -> [String] { [] }
     func page(_ number: Int) async throws -> Page { throw CancellationError() }
     func price(_ item: String) async throws -> Double { 0 }
+    func write(_ text: String, to name: String, completion: @escaping @Sendable ((any Error)?) -> Void) {}
+    func save(_ text: String) async throws {}
+    func links(at url: URL) async throws -> [URL] { [] }
     func download(_ url: URL) -> Promise<Data> { .never }
 }
 

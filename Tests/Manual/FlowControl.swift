@@ -10,6 +10,8 @@ nonisolated struct AsyncService {
     func photo(_ id: Int) async throws -> Data { Data() }
     func search(_ text: String) async throws -> [String] { [] }
     func logIn(_ name: String) async throws -> String { name }
+    func page(_ url: URL) async throws -> Data { Data() }
+    func save(_ text: String) async throws {}
     func connect() async throws -> AsyncService { self }
     func names() async throws -> [String] { [] }
     func close() async {}
@@ -26,9 +28,15 @@ nonisolated struct PromiseService {
     func close() -> Guarantee<Void> { Guarantee() }
 }
 
+struct Output {
+    func write(_ data: Data) throws {}
+}
+
 nonisolated let api = AsyncService()
 nonisolated let service = PromiseService()
 let id = 1
 let ids = [1]
 let name = ""
 let text = ""
+let url = URL(fileURLWithPath: "/")
+let output = Output()

@@ -6,12 +6,6 @@ nonisolated struct Service {
     func loadFeed(token: String) -> Promise<[String]> { .never }
 }
 
-@MainActor final class Screen {
-    var posts: [String] = []
-
-    func show(_ error: any Error) {}
-}
-
 nonisolated struct Request {
     func cancel() {}
 }
@@ -19,4 +13,3 @@ nonisolated struct Request {
 func legacyLogIn(completion: @escaping @Sendable (String?, (any Error)?) -> Void) -> Request { Request() }
 
 nonisolated let api = Service()
-@MainActor let screen = Screen()

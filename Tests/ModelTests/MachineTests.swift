@@ -7,93 +7,44 @@ import Testing
 @Suite(.strict) struct MachineTests {
     static let seeds = UInt64(0)..<60
 
-    @Test func admissionLetsInWhomTheReferenceDoes() {
-        for seed in Self.seeds {
-            var random = SeededGenerator(seed: seed)
-            let (places, maxWaiting) = (1 + random.below(3), random.below(2) == 0 ? random.below(4) : Int.max)
-            var starts = random.below(2) == 0 ? 1 + random.below(3) : nil
-            var machine = Pledge.Admission(places: places, starts: starts, maxWaiting: maxWaiting)
-            var line: [(waiter: Pledge.Admission.Waiter, priority: LinePriority)] = []
-            var (unstarted, started, usedStarts, isPaused) = (0, 0, 0, false)
-            var room: Int { isPaused ? 0 : min(places - unstarted - started, starts ?? .max) }
-            func letIn() {
-                unstarted += 1
-                starts? -= 1
-            }
-            for _ in 0..<300 {
-                switch random.below(10) {
-                case 0:
-                    let isIn = line.isEmpty && room > 0
-                    #expect(machine.enterNow() == isIn, "seed \(seed)")
-                    if isIn { letIn() }
-                case 1, 2:
-                    let priority = LinePriority(random.below(3))
-                    let (waiter, fits) = (Pledge.Admission.Waiter(priority: priority), line.count - room < maxWaiting)
-                    #expect(machine.lineUp(waiter) == fits, "seed \(seed)")
-                    if fits { line.append((waiter, priority)) }
-                case 3:
-                    let highest = line.map(\.priority).max()
-                    let next =
-                        room > 0 ? line.firstIndex { $0.priority == highest }.map { line.remove(at: $0).waiter } : nil
-                    #expect(machine.admitNext() === next, "seed \(seed)")
-                    if next != nil { letIn() }
-                case 4 where unstarted > 0 && random.below(4) == 0:
-                    machine.leave(hasStarted: false)
-                    unstarted -= 1
-                    starts? += 1
-                case 4 where unstarted > 0:
-                    machine.didStart()
-                    (unstarted, started, usedStarts) = (unstarted - 1, started + 1, usedStarts + 1)
-                case 5 where started > 0:
-                    machine.leave(hasStarted: true)
-                    started -= 1
-                case 6 where usedStarts > 0:
-                    machine.restoreStart()
-                    usedStarts -= 1
-                    starts? += 1
-                case 7 where !line.isEmpty:
-                    let waiter = line.remove(at: random.below(line.count)).waiter
-                    #expect([machine.withdraw(waiter), machine.withdraw(waiter)] == [true, false], "seed \(seed)")
-                case 8 where !line.isEmpty:
-                    let (index, priority) = (random.below(line.count), LinePriority(random.below(3)))
-                    machine.move(line[index].waiter) { _ in priority }
-                    if line[index].priority != priority { line.append((line.remove(at: index).waiter, priority)) }
-                case 9:
-                    isPaused = random.below(4) == 0
-                    machine.isPaused = isPaused
-                default: break
-                }
-                let counts = [machine.waitingCount, machine.runningCount, machine.unstartedCount]
-                #expect(counts == [line.count, unstarted + started, unstarted], "seed \(seed)")
-                #expect(machine.canAdmit == (!line.isEmpty && room > 0), "seed \(seed)")
-            }
-        }
-    }
-
     @Test func onlyTheLatestRunStartsAndOnlyAlone() {
         final class Run {
             var (isDue, hasStarted, hasLeft) = (false, false, false)
+            var (deadline, listeners) = (Interval.forever, [Int]())
         }
         for seed in Self.seeds {
             var random = SeededGenerator(seed: seed)
-            var machine = LatestRun<Run>()
+            let finishesWork = seed % 2 == 0
+            var machine = LatestRun<Run, Int>(finishesWork: finishesWork)
             var runs: [Run] = []
-            for _ in 0..<200 {
+            var waiting: Run? { runs.last.flatMap { $0.hasStarted || $0.hasLeft ? nil : $0 } }
+            var running: Run? { runs.first { $0.hasStarted && !$0.hasLeft } }
+            for step in 0..<200 {
                 var started: Run?
-                switch (random.below(3), runs.filter { !$0.hasLeft }.randomElement(using: &random)) {
-                case (1, let run?) where !run.isDue:
+                switch (random.below(5), runs.filter { !$0.hasLeft }.randomElement(using: &random)) {
+                case (0, let run?):
                     run.isDue = true
                     started = machine.becomeDue(run)
-                case (2, let run?):
+                case (1, let run?), (2, let run?):
                     run.hasLeft = true
-                    started = machine.leave(run)
+                    let left = machine.leave(run)
+                    #expect(left.listeners == run.listeners, "seed \(seed)")
+                    started = left.next
+                case (3, _):
+                    #expect(machine.add(step) == ((waiting ?? running) != nil), "seed \(seed)")
+                    #expect(machine.hurry() === waiting, "seed \(seed)")
+                    (waiting ?? running)?.listeners.append(step)
+                    waiting?.deadline = .zero
                 default:
-                    let replaced = runs.last.flatMap { $0.hasLeft ? nil : $0 }
-                    runs.append(Run())
-                    #expect(machine.arrive(runs[runs.count - 1]) === replaced, "seed \(seed)")
+                    let (run, deadline) = (Run(), Interval(seconds: Double(step)))
+                    (run.deadline, run.listeners) = (waiting?.deadline ?? deadline, waiting?.listeners ?? [])
+                    waiting?.listeners = []
+                    let arrival = machine.arrive(run, dueBy: deadline)
+                    #expect(arrival.replaced === (waiting ?? (finishesWork ? nil : running)), "seed \(seed)")
+                    #expect(arrival.deadline == run.deadline, "seed \(seed)")
+                    runs.append(run)
                 }
-                let isFree = !runs.contains { $0.hasStarted && !$0.hasLeft }
-                let expected = runs.last.flatMap { isFree && $0.isDue && !$0.hasLeft ? $0 : nil }
+                let expected = running == nil && waiting?.isDue == true ? waiting : nil
                 #expect(started === expected, "seed \(seed)")
                 expected?.hasStarted = true
             }

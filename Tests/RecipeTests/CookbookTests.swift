@@ -145,32 +145,12 @@ final class Prices: Sendable {
 // End.
 
 // In the manual:
-@MainActor final class CircuitBreaker {
-    struct OpenError: Error {}
-
-    private var failures = 0
-
-    func check() throws {
-        if failures >= 3 { throw OpenError() }
-    }
-
-    func note<Value>(_ result: Result<Value, any Error>) {
-        guard case .failure(let error) = result else { return failures = 0 }
-        guard !error.isCancelled else { return }
-        failures += 1
-        if failures == 3 { after(seconds: 30).done { self.failures = min(self.failures, 2) } }
-    }
-}
-
 extension Thenable {
-    nonisolated func then<Value>(
-        through breaker: CircuitBreaker, isolation: (any Actor)? = #isolation,
-        @_inheritActorContext _ body: @escaping @Sendable @isolated(any) (T) throws -> Promise<Value>
-    ) -> Promise<Value> {
-        let noted = PromiseHandler(isolation: isolation, body).wrapped { (value: T, body) in
-            try body(value).tap { @MainActor in breaker.note($0) }
-        }
-        return get { @MainActor _ in try breaker.check() }.then(running: noted)
+    nonisolated func mapOrNil<Value>(
+        isolation: (any Actor)? = #isolation,
+        @_inheritActorContext _ body: @escaping @Sendable @isolated(any) (T) throws -> Value
+    ) -> Promise<Value?> {
+        map(running: PromiseHandler(isolation: isolation, body).wrapped { (value: T, body) in try? body(value) })
     }
 }
 // End.
@@ -414,37 +394,15 @@ extension RecipeTests {
         }
     }
 
-    @available(macOS 15, *)
-    @Test func aBreakerDoesNotCountCancellations() async throws {
-        let breaker = CircuitBreaker()
-        try await Run.atEveryStep { run in
-            let start = { api.logIn().then(through: breaker) { api.profile(token: $0) } }
-            var profile = start()
-            await run.restart {
-                profile.cancel()
-                profile = start()
+    @Test func anOperatorOfYourOwnRunsWhereItIsWritten() async throws {
+        let half = { (number: Int) in
+            Promise.value(number).mapOrNil { number in
+                MainActor.assertIsolated()
+                guard number % 2 == 0 else { throw TestError() }
+                return number / 2
             }
-            await run.finish()
-            #expect(profile.value == "ada")
         }
-    }
-
-    @available(macOS 15, *)
-    @Test func aBreakerOpensAfterThreeFailuresAndTriesAgainLater() async throws {
-        try await withVirtualTime(advancing: .automatically) { clock in
-            let (breaker, calls) = (CircuitBreaker(), Recorder<Void>())
-            let attempt = { (result: Promise<Int>) in
-                Promise().then(through: breaker) {
-                    MainActor.assertIsolated()
-                    calls.record(())
-                    return result
-                }
-            }
-            for _ in 1...3 { await #expect(throws: TestError.self) { try await attempt(.failure()).async() } }
-            await #expect(throws: CircuitBreaker.OpenError.self) { try await attempt(.value(1)).async() }
-            try await clock.sleep(for: .seconds(31))
-            #expect(try await attempt(.value(1)).async() == 1 && calls.count == 4)
-        }
+        #expect(try await when(fulfilled: [half(4), half(5)]).async() == [2, nil])
     }
 
     @Test func aCatchForCancellationNeedsItsPolicy() async throws {

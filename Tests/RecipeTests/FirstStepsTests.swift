@@ -5,12 +5,6 @@ import PledgeTesting
 import TestSupport
 import Testing
 
-@MainActor private final class Screen {
-    var posts: [Post] = []
-
-    func show(_ error: any Error) { report(error) }
-}
-
 private final class Compass: Sendable {
     let handlers = Recorder<@Sendable (Double) -> Void>()
     let stops = Recorder<Void>()
@@ -136,24 +130,24 @@ extension RecipeTests {
     @available(macOS 15, *)
     @Test func aChainOnACallbackStopsAtEveryStep() async throws {
         try await Run.atEveryStep { run in
-            let screen = Screen()
-            @MainActor func start() -> Finalizer {
-                // In the manual:
-                let chain = logIn()
-                    .then { api.loadFeed(token: $0) }
-                    .timeout(.seconds(10))  // stops the request too, as chain.cancel() does
-                    .done { screen.posts = $0 }  // on the actor where it is written
-                    .catch { screen.show($0) }
-                // End.
-                return chain
+            let start = {
+                Promise {
+                    // In the manual:
+                    let posts = try await logIn()
+                        .then { api.loadFeed(token: $0) }
+                        .timeout(.seconds(10))  // stops the request too, as cancelling the task does
+                        .async()
+                    // End.
+                    return posts
+                }
             }
-            let first = start()
+            var posts = start()
             await run.restart {
-                first.cancel()
-                _ = start()
+                posts.cancel()
+                posts = start()
             }
             await run.finish { #expect(api.state.open.count == 1) }
-            #expect(screen.posts == ["post by ada"])
+            #expect(posts.value == ["post by ada"])
         }
     }
 

@@ -58,4 +58,7 @@ struct Activity {
 
     /// The queue or the load that it waits for, if any. All who wait for one are one stall.
     var cause: ObjectIdentifier?
+
+    /// Says what is in its way at this moment. Call it under no lock.
+    var remark: (@Sendable () -> String?)?
 }

@@ -17,7 +17,7 @@ final class Pump: Admission.Waiter, @unchecked Sendable {  // Sound: one thread 
         self.join = join
         self.placement = placement
         self.next = next
-        limiter = Limiter(places: limit)
+        limiter = Limiter(rules: [Admission.Rule(kind: .places, amount: limit)])
         jobsLeft = count
     }
 
@@ -26,10 +26,10 @@ final class Pump: Admission.Waiter, @unchecked Sendable {  // Sound: one thread 
             // The pump and the limiter in whose line it stands keep each other alive.
             if let job { job.finish(then: freePlace) } else { limiter.withdraw(self) }
         }
-        if takePlace() { endWait(isAdmitted: true) }
+        if takePlace() { endWait(refusal: nil) }
     }
 
-    override func endWait(isAdmitted: Bool) {
+    override func endWait(refusal: Admission.Refusal?) {
         guard placement.needsHop else { return fill() }
         if placement.takesTurns, placement.joinTurn({ self.fill() }) { return }
         join.setAway(true)
@@ -62,8 +62,8 @@ final class Pump: Admission.Waiter, @unchecked Sendable {  // Sound: one thread 
 
     /// Takes a place and returns true, or else lines up for one.
     private func takePlace() -> Bool {
-        if limiter.enterNow() { return true }
-        _ = limiter.lineUp(self)
+        if limiter.takePlace() { return true }
+        _ = limiter.change { $0.lineUp(self) }
         if !join.wantsInputs { limiter.withdraw(self) }
         return false
     }

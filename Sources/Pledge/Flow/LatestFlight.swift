@@ -11,36 +11,49 @@ import Dispatch
 /// }
 /// ```
 ///
-/// Releasing it cancels the run that is under way.
+/// Releasing it cancels the latest run, or with `finishesWork` starts that now.
 public final class LatestFlight: Sendable {
     private let debounce: Interval
-    private let runs: Runs = Locked(LatestRun())
+    private let maxWait: Interval
+    private let finishesWork: Bool
+    private let runs: Runs
 
     /// What a run that is due waits for. It has no hooks, so all runs can share it.
     private let earlierRun: Producer
 
-    private init(pause: Interval, file: StaticString, line: UInt) {
+    private init(_ debounce: Interval, _ maxWait: Interval, _ finishesWork: Bool, _ file: StaticString, _ line: UInt) {
         let name = "the end of an earlier run of the LatestFlight made at \(file):\(line)"
-        debounce = pause
+        self.debounce = debounce
+        self.maxWait = maxWait
+        self.finishesWork = finishesWork
+        runs = Locked(LatestRun(finishesWork: finishesWork))
         earlierRun = Producer(Activity(name: name, cause: ObjectIdentifier(runs)))
     }
 
     deinit {
-        cancel()
+        if finishesWork { hurry() } else { cancel() }
     }
 
     /// Makes an instance whose bodies start only when no newer run has come for `debounce`.
+    ///
+    /// New runs put off a start for at most `maxWait`. With `finishesWork`, as for saving, only a later run stops one from
+    /// `run` or `enqueue`, and only before it begins.
     @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
-    public convenience init(debounce: Duration, file: StaticString = #fileID, line: UInt = #line) {
-        self.init(pause: Interval(debounce), file: file, line: line)
+    public convenience init(
+        debounce: Duration, maxWait: Duration? = nil, finishesWork: Bool = false, file: StaticString = #fileID,
+        line: UInt = #line
+    ) {
+        self.init(Interval(debounce), maxWait.map(Interval.init) ?? .forever, finishesWork, file, line)
     }
 
     /// Makes an instance on every system, with no debounce unless you give one.
     @_disfavoredOverload
     public convenience init(
-        debounce: DispatchTimeInterval = .seconds(0), file: StaticString = #fileID, line: UInt = #line
+        debounce: DispatchTimeInterval = .seconds(0), maxWait: DispatchTimeInterval = .never,
+        finishesWork: Bool = false,
+        file: StaticString = #fileID, line: UInt = #line
     ) {
-        self.init(pause: Interval(debounce), file: file, line: line)
+        self.init(Interval(debounce), Interval(maxWait), finishesWork, file, line)
     }
 
     /// Cancels the run before, and gives a promise of the outcome of the work that `body` starts.
@@ -63,25 +76,44 @@ public final class LatestFlight: Sendable {
     }
 
     /// Cancels the latest run, if it has not settled. Later runs are not affected.
+    ///
+    /// With `finishesWork` this does nothing: to drop a run that has not begun, replace it with an empty one.
     public func cancel() {
-        runs.withLock { $0.latest }?.cancel()
+        if !finishesWork { runs.withLock { $0.replaceable }?.cancel() }
+    }
+
+    /// Ends the debounce now, and gives a promise of the latest run's end, with its error.
+    ///
+    /// If a later run replaces that one before it begins, it has no debounce either, and the promise is of its end. With no
+    /// run, the promise is fulfilled. Cancelling it stops no run.
+    @discardableResult
+    public func flush(file: StaticString = #fileID, line: UInt = #line) -> Promise<Void> {
+        let (end, resolver) = Promise<Void>.pending(file: file, line: line)
+        resolver.listens(for: "the end of a LatestFlight's run")
+        if runs.withLock({ $0.add(resolver) }) { hurry() } else { resolver.fulfill(()) }
+        return end
+    }
+
+    private func hurry() {
+        runs.withLock { $0.hurry() }?.becomeDue()
     }
 
     private func run<U: Thenable>(_ body: PromiseHandler<Void, U>, file: StaticString, line: UInt) -> Promise<U.T> {
         let origin = Origin(file: file, line: line)
         let turn = Promise<Void>(origin: debounce > .zero ? origin.with(.delay) : origin)
         turn.box.begin(waitingFor: .work)
-        let run = Run(in: runs, at: origin, gate: .promise(turn.box))
+        let run = Run(in: runs, behind: earlierRun, at: origin, gate: .promise(turn.box))
         let result = run.run(body, after: turn, file: file, line: line)
-        run.begin(after: debounce, behind: earlierRun) { result.cancel() }
-        return result
+        let given = finishesWork ? result.shielded(file: file, line: line) : result
+        run.begin(after: debounce, maxWait: maxWait) { result.cancel() }
+        return given
     }
 
     /// Cancels the run before, and gives the ticket of an async caller. A later run calls `cancel` to stop this one's closure.
     package func enterTask(at origin: Origin, cancel: @escaping @Sendable () -> Void) -> Ticket {
         let suspension = Suspension(at: debounce > .zero ? origin.with(.delay) : origin)
-        let run = Run(in: runs, at: origin, gate: .task(suspension))
-        run.begin(after: debounce, behind: earlierRun) {
+        let run = Run(in: runs, behind: earlierRun, at: origin, gate: .task(suspension))
+        run.begin(after: debounce, maxWait: maxWait) {
             cancel()
             suspension.callOff()
         }

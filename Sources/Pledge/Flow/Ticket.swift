@@ -8,6 +8,14 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
         case promise(Box<Void>)
         case task(Suspension)
 
+        var isShut: Bool {
+            switch self {
+            case .open: false
+            case .promise(let box): !box.isSealed
+            case .task(let suspension): !suspension.isSealed
+            }
+        }
+
         /// Tells traces what the job waits for.
         func wait(for cause: Upstream) {
             switch self {
@@ -30,14 +38,20 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
 
     /// For a promise job, the box that its closure has returned, and that of its caller.
     @usableFromInline final var work: AnyBox?
-    private var outcome: AnyBox?
+    private(set) final var outcome: AnyBox?
 
-    init(_ kind: Job.Kind, at origin: Origin, inside caller: Job?, gate: Gate, priority: LinePriority = .standard) {
+    /// Why a task may not begin, if that is no cancellation.
+    private var error: (any Error)?
+
+    init(
+        _ kind: Job.Kind, at origin: Origin, inside caller: Job?, gate: Gate, priority: LinePriority = .standard,
+        cost: Int = 1
+    ) {
         self.kind = kind
         self.origin = origin
         self.caller = caller
         self.gate = gate
-        super.init(priority: priority)
+        super.init(priority: priority, cost: cost)
     }
 
     // MARK: What each tool does its own way
@@ -51,16 +65,30 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
     @usableFromInline
     package func didStart() {}
 
+    /// The closure's result is in, and its caller has yet to hear.
+    func didSettle(with error: (any Error)?, isCallerCancelled: Bool) {}
+
     /// Tells the tool that the job is over. Gives what lets the next one in, if there may be any.
     func giveBack(hasStarted: Bool) -> Job.Callback? { nil }
 
     // MARK: The way through
 
-    override func endWait(isAdmitted: Bool) {
+    final func letIn() {
         switch gate {
         case .open: break
-        case .promise(let box): box.settle(isAdmitted ? .success(()) : .failure(.cancellation))
-        case .task(let suspension): if isAdmitted { suspension.wake() } else { suspension.callOff() }
+        case .promise(let box): box.settle(.success(()))
+        case .task(let suspension): suspension.wake()
+        }
+    }
+
+    /// Fails the job with `error` before it has begun, or with `nil` cancels it.
+    final func turnAway(with error: (any Error)?) {
+        switch gate {
+        case .open: break
+        case .promise(let box): box.settle(.failure(error.map { Rejection($0, at: origin) } ?? .cancellation))
+        case .task(let suspension):
+            self.error = error
+            suspension.callOff()
         }
     }
 
@@ -69,7 +97,7 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
     package final nonisolated(nonsending) func waitForTurn() async throws {
         if case .task(let suspension) = gate {
             await suspension.untilOver { self.callOff(suspension) }
-            if suspension.isCalledOff { throw CancellationError() }
+            if suspension.isCalledOff { throw error ?? CancellationError() }
         }
         try Task.checkCancellation()
     }
@@ -79,6 +107,26 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
     package final func beginJob() -> Environment {
         job = Job(kind, at: origin, inside: caller)
         return Environment(job: job)
+    }
+
+    /// The async face: gives what `body` gives, and tells the tool of that first.
+    @inlinable @inline(__always)
+    package final nonisolated(nonsending) func settling<Output>(
+        _ body: nonisolated(nonsending) () async throws -> Output
+    ) async throws -> Output {
+        do {
+            let output = try await body()
+            didReturn(throwing: nil)
+            return output
+        } catch {
+            didReturn(throwing: error)
+            throw error
+        }
+    }
+
+    @usableFromInline
+    final func didReturn(throwing error: (any Error)?) {
+        didSettle(with: error, isCallerCancelled: Task.isCancelled)
     }
 
     /// Gives the place up: now if the job has not begun, and otherwise when it has ended.
@@ -92,12 +140,14 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
     @usableFromInline
     final func leave(after outcome: AnyBox) {
         self.outcome = outcome
+        if job != nil { didSettle(with: outcome.rejection?.error, isCallerCancelled: false) }
         leave()
     }
 
     @Sendable private func didEnd() {
+        let admit = giveBack(hasStarted: job != nil)
         let outcome = outcome.take()
-        guard let admit = giveBack(hasStarted: job != nil) else { return }
+        guard let admit else { return }
         // This comes after the handlers that `outcome` has already, so a caller hears before the next job starts.
         if let outcome { outcome.observe(claims: false, admit) } else { admit() }
     }

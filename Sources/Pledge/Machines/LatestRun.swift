@@ -1,44 +1,60 @@
 /// Which run of a `LatestFlight` may start: only the latest, once it is due, and never while an earlier one is under way.
-struct LatestRun<Run: AnyObject> {
-    /// The run that the next will replace, until it leaves.
-    private(set) var latest: Run?
+///
+/// A *listener* waits for the end of a run. The deadline and the listeners of a run that is replaced before it starts pass
+/// to the run that replaces it.
+struct LatestRun<Run: AnyObject, Listener> {
+    private let finishesWork: Bool
 
-    /// Whether that is past its debounce, and has not started.
-    private var isDue: Bool = false
+    /// The latest run, until it starts, with the time by which it must be due.
+    private var waiting: (run: Run, isDue: Bool, deadline: Interval, listeners: [Listener])?
 
     /// The run that has started and has not left.
-    private var running: Run?
+    private var running: (run: Run, listeners: [Listener])?
 
-    init() {}
+    init(finishesWork: Bool) {
+        self.finishesWork = finishesWork
+    }
 
-    /// Makes `run` the latest, and gives the one before for the caller to cancel.
-    mutating func arrive(_ run: Run) -> Run? {
-        defer { latest = run }
-        isDue = false
-        return latest
+    /// The run that the next will cancel.
+    var replaceable: Run? { waiting?.run ?? (finishesWork ? nil : running?.run) }
+
+    func isWaiting(_ run: Run) -> Bool { run === waiting?.run }
+
+    /// Makes `run` the latest, to be due by `deadline` at most. Gives the run to cancel, and the deadline that holds.
+    mutating func arrive(_ run: Run, dueBy deadline: Interval) -> (replaced: Run?, deadline: Interval) {
+        let replaced = replaceable
+        let deadline = min(deadline, waiting?.deadline ?? deadline)
+        waiting = (run, false, deadline, waiting?.listeners ?? [])
+        return (replaced, deadline)
     }
 
     /// Notes that the debounce of `run` is over. Gives the run that starts now, if any.
     mutating func becomeDue(_ run: Run) -> Run? {
-        guard run === latest else { return nil }
-        isDue = true
+        if isWaiting(run) { waiting?.isDue = true }
         return startNext()
     }
 
-    /// Notes that `run` has ended, or will never begin. Gives the run that starts now, if any.
-    mutating func leave(_ run: Run) -> Run? {
-        if run === running { running = nil }
-        if run === latest {
-            latest = nil
-            isDue = false
-        }
-        return startNext()
+    /// Brings the deadline forward to now. Gives the waiting run, for the caller to make due.
+    mutating func hurry() -> Run? {
+        waiting?.deadline = .zero
+        return waiting?.run
+    }
+
+    /// Has `listener` wait for the last run and returns true, if there is one.
+    mutating func add(_ listener: Listener) -> Bool {
+        (waiting?.listeners.append(listener) ?? running?.listeners.append(listener)) != nil
+    }
+
+    /// Notes that `run` has ended, or will never begin. Gives its listeners, and the run that starts now, if any.
+    mutating func leave(_ run: Run) -> (listeners: [Listener], next: Run?) {
+        let listeners =
+            isWaiting(run) ? waiting.take()?.listeners : run === running?.run ? running.take()?.listeners : nil
+        return (listeners ?? [], startNext())
     }
 
     private mutating func startNext() -> Run? {
-        guard isDue, running == nil else { return nil }
-        isDue = false
-        running = latest
-        return running
+        guard running == nil, waiting?.isDue == true, let next = waiting.take() else { return nil }
+        running = (next.run, next.listeners)
+        return next.run
     }
 }

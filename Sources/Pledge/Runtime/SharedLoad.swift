@@ -16,8 +16,11 @@ package final class SharedLoad: Lockable, @unchecked Sendable {  // Sound: each 
 
     // The load's own lock guards the rest.
 
-    /// The task of its async closure, and the priority that this has or is being raised to.
-    private var task: (handle: Task<Void, Never>, priority: UInt8)?
+    /// The task of its async closure.
+    private var task: Task<Void, Never>?
+
+    /// The highest priority of its callers' tasks, which its own has or is being raised to.
+    private var urgency: UInt8 = Task.currentPriority.rawValue
 
     /// That task, and those that Pledge's forms run for it. The first has a property of its own, which spares most a set.
     private var firstAwaitedTask: Int?
@@ -42,7 +45,13 @@ package final class SharedLoad: Lockable, @unchecked Sendable {  // Sound: each 
     /// Notes that `handle`, which the current task has just made, runs the load.
     package func run(in handle: Task<Void, Never>) {
         let priority = Task.currentPriority.rawValue
-        locked { if !hasReturned { task = (handle, priority) } }
+        let urgency = locked {
+            if !hasReturned { task = handle }
+            self.urgency = max(self.urgency, priority)
+            return self.urgency
+        }
+        // A more urgent caller may have joined already, and found no task to raise.
+        if urgency > priority { SharedLoad.raise(handle, to: urgency) }
         if isCancelled { handle.cancel() }
     }
 
@@ -50,7 +59,7 @@ package final class SharedLoad: Lockable, @unchecked Sendable {  // Sound: each 
     func stop(holding job: Job?, for origin: Origin) {
         let task = locked {
             if !hasReturned { holdOnLastCaller = holdOnLastCaller ?? job?.hold(for: origin) }
-            return self.task?.handle
+            return self.task
         }
         task?.cancel()
     }
@@ -80,16 +89,19 @@ package final class SharedLoad: Lockable, @unchecked Sendable {  // Sound: each 
 
     /// Returns whether anything has risen.
     private func raiseAlone(to priority: LinePriority, urgency: UInt8) -> Bool {
-        let (slowTask, slowFollowers) = locked {
-            let slowTask = task.flatMap { $0.priority < urgency ? $0.handle : nil }
-            if slowTask != nil { task?.priority = urgency }
+        let (wasSlow, task, slowFollowers) = locked {
+            defer { self.urgency = max(self.urgency, urgency) }
             defer { linePriority = max(linePriority, priority) }
-            return (slowTask, linePriority < priority ? Array(followers.members) : nil)
+            return (self.urgency < urgency, self.task, linePriority < priority ? Array(followers.members) : nil)
         }
-        // Awaiting a task is the one way to raise it on every system.
-        if let slowTask { Task.detached(priority: TaskPriority(rawValue: urgency)) { await slowTask.value } }
+        if wasSlow, let task { SharedLoad.raise(task, to: urgency) }
         for follower in slowFollowers ?? [] { follower.raise(priority) }
-        return slowTask != nil || slowFollowers != nil
+        return wasSlow || slowFollowers != nil
+    }
+
+    /// Awaiting a task is the one way to raise it on every system.
+    private static func raise(_ task: Task<Void, Never>, to urgency: UInt8) {
+        Task.detached(priority: TaskPriority(rawValue: urgency)) { await task.value }
     }
 
     /// Gives `follower` the load's priority in line, now and whenever that rises, until it is removed.

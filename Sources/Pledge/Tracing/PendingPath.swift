@@ -89,7 +89,8 @@ struct PendingPath {
         let verb = origin.verb.rawValue
         switch snapshot.wait {
         case .resolver(let activity):
-            return .step(at: origin, called: activity.name, otherwise: "a resolver that has not been called")
+            let unnamed = "a resolver that has not been called"
+            return .step(at: origin, called: activity.name, otherwise: unnamed, remark: activity.remark?())
         case .timer(let left):
             return Frame(verb, "\(verb), with \(left) left", at: origin)
         case .never:

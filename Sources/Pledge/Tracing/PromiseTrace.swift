@@ -7,8 +7,8 @@
 ///   a resolver that has not been called (App/ImageStore.swift:77)
 /// ```
 ///
-/// A trace is a snapshot of places, names and kinds of operator. It holds no value, no error and no part of the chain.
-/// A long one leaves out its middle, and says so.
+/// A trace is a snapshot of places, names, queues' keys and kinds of operator. It holds no value, no error and no part of
+/// the chain. A long one leaves out its middle, and says so.
 public struct PromiseTrace: Sendable, Equatable {
     /// One line of a trace.
     public struct Frame: Sendable, Equatable, CustomStringConvertible {
@@ -97,9 +97,11 @@ extension PromiseTrace.Frame {
     }
 
     /// The frame of the operator or resolver that made the box from `origin`, with its own account of itself if any.
-    static func step(at origin: Origin, called text: String?, otherwise: String = "a promise") -> Self {
+    static func step(at origin: Origin, called text: String?, otherwise: String = "a promise", remark: String? = nil)
+        -> Self
+    {
         origin.verb == .promise
-            ? Self("resolver", text?.onOneLine ?? otherwise, name: text, at: origin)
+            ? Self("resolver", text?.onOneLine ?? otherwise, name: text, at: origin, remark: remark)
             : Self(origin.verb.rawValue, text ?? origin.title, at: origin)
     }
 }

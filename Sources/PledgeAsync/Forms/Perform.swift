@@ -10,26 +10,28 @@ extension PromiseQueue {
     /// The caller waits in the same line as the jobs of `run`, and leaves it if its task is cancelled. Once `body` has
     /// started, a cancellation is its to handle, and a value that it still returns is returned.
     ///
-    /// It waits at `.medium`, or inside a shared load at that load's priority. `id` is for `setPriority(_:for:)`, and need
-    /// not be unique.
+    /// `key` is for the limits that are `perKey`, and `cost` for those on cost. It waits at `.medium`, or inside a shared
+    /// load at that load's priority. `id` is for `setPriority(_:for:)`, and need not be unique.
     ///
-    /// - Throws: What `body` throws; `CancellationError` if it never started; `FullError` if the line is full; or
-    ///   `PromiseError.badInput` if the queue was made with a bad limit.
+    /// - Throws: What `body` throws; `CancellationError` if it never started; `FullError` if the line is full; `OpenError`
+    ///   if a breaker is open; or `PromiseError.badInput` for a bad limit, key or cost.
     @inlinable
     public nonisolated(nonsending) func perform<Output>(
+        key: (any Hashable & Sendable)? = nil, cost: Int = 1,
         id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: nonisolated(nonsending) () async throws -> Output
     ) async throws -> Output {
-        try await core.perform(priority: nil, id: id, file: file, line: line, body)
+        try await core.perform(key: key, cost: cost, priority: nil, id: id, file: file, line: line, body)
     }
 
-    /// Like `perform(id:)`, but waits at `priority`, which orders the line and nothing else.
+    /// Like `perform(key:cost:id:)`, but waits at `priority`, which orders the line and nothing else.
     @inlinable
     public nonisolated(nonsending) func perform<Output>(
+        key: (any Hashable & Sendable)? = nil, cost: Int = 1,
         priority: TaskPriority, id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: nonisolated(nonsending) () async throws -> Output
     ) async throws -> Output {
-        try await core.perform(priority: priority.rawValue, id: id, file: file, line: line, body)
+        try await core.perform(key: key, cost: cost, priority: priority.rawValue, id: id, file: file, line: line, body)
     }
 }
 
@@ -37,22 +39,23 @@ extension QueueCore {
     // The public forms are two, as even a default `TaskPriority` would add a sixth to the time of a free place.
     @inlinable @inline(__always)
     nonisolated(nonsending) func perform<Output>(
+        key: (any Hashable & Sendable)?, cost: Int,
         priority: LinePriority?, id: (any Hashable & Sendable)?, file: StaticString, line: UInt,
         _ body: nonisolated(nonsending) () async throws -> Output
     ) async throws -> Output {
         try Task.checkCancellation()
-        if let environment = beginNow(file: file, line: line) {
+        if key == nil, cost >= 0, let environment = beginNow(file: file, line: line) {
             return try await holdingVirtualTime {
                 defer { leave(environment) }
                 return try await environment.run(isolation: #isolation, body)
             }
         }
-        let ticket = try lineUpTask(priority: priority, id: id, file: file, line: line)
+        let ticket = try lineUpTask(Request(key: key, cost: cost, priority: priority, id: id, file: file, line: line))
         return try await holdingVirtualTime {
             defer { ticket.leave() }
             try await ticket.waitForTurn()
             ticket.didStart()
-            return try await ticket.beginJob().run(isolation: #isolation, body)
+            return try await ticket.settling { try await ticket.beginJob().run(isolation: #isolation, body) }
         }
     }
 }
@@ -88,14 +91,16 @@ extension LatestFlight {
         try await holdingVirtualTime {
             // Releasing the flight would cancel this run.
             defer { withExtendedLifetime(self, ticket.leave) }
-            do {
-                try await ticket.waitForTurn()
-                try await task.run(on: #isolation) { try await ticket.beginJob().run(isolation: #isolation, body) }
-                if !task.isCancelled { return }
-            } catch {
-                if !task.isCancelled { throw error }
+            try await ticket.settling {
+                do {
+                    try await ticket.waitForTurn()
+                    try await task.run(on: #isolation) { try await ticket.beginJob().run(isolation: #isolation, body) }
+                    if !task.isCancelled { return }
+                } catch {
+                    if !task.isCancelled { throw error }
+                }
+                throw CancellationError()
             }
-            throw CancellationError()
         }
     }
 }

@@ -29,3 +29,15 @@ func batchers(api: any API) {
         api.logIn().map { [ids[0]: $0] }
     }
 }
+
+func limits(duration: Duration, interval: DispatchTimeInterval) {
+    _ = PromiseQueue(limits: [
+        .concurrently(16), .cost(90_000, per: .seconds(60)), .concurrently(2).perKey,
+        .starts(1, per: .seconds(0.5)).perKey,
+        .retryAfter(ceiling: duration).perKey, .breaker(failures: 5, for: interval).perKey,
+    ])
+    _ = LatestFlight(finishesWork: true)
+    _ = LatestFlight(debounce: .seconds(1), maxWait: .seconds(10), finishesWork: true)
+    _ = LatestFlight(debounce: duration, maxWait: duration)
+    _ = LatestFlight(debounce: interval, maxWait: .seconds(10))
+}

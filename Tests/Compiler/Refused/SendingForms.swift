@@ -53,3 +53,10 @@ actor Editor {
 }
 
 @MainActor func show(_ draft: Draft) {}
+
+nonisolated func anEnqueuedJobTakesItsObject(queue: PromiseQueue) {
+    let draft = Draft()
+    // error: risks causing data races
+    queue.enqueue { draft.text = "first" }
+    draft.text = "second"
+}

@@ -11,13 +11,14 @@ enum Face: CaseIterable {
 @available(macOS 15, *)
 extension VirtualClock {
     func submit(
-        _ face: Face, to queue: PromiseQueue, priority: TaskPriority = .medium, id: (any Hashable & Sendable)? = nil,
+        _ face: Face, to queue: PromiseQueue, key: (any Hashable & Sendable)? = nil, cost: Int = 1,
+        priority: TaskPriority = .medium, id: (any Hashable & Sendable)? = nil,
         _ work: @escaping @Sendable () -> Promise<Int>
     ) async -> Call<Int> {
         await start(face) {
-            queue.run(priority: priority, id: id, on: nil, work)
+            queue.run(key: key, cost: cost, priority: priority, id: id, on: nil, work)
         } or: {
-            try await queue.perform(priority: priority, id: id) { try await work().async() }
+            try await queue.perform(key: key, cost: cost, priority: priority, id: id) { try await work().async() }
         }
     }
 

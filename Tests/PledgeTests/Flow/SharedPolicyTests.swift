@@ -97,10 +97,13 @@ import Testing
     @Test func aBadArgumentIsNamedInAReport() async {
         let load: @Sendable ([Int]) -> Promise<[Int: Int]> = { _ in .never }
         let calls: [(String, @Sendable () async throws -> Void)] = [
-            ("concurrently is 0", { try await PromiseQueue(concurrently: 0).perform {} }),
+            (".concurrently(0)", { try await PromiseQueue(concurrently: 0).perform {} }),
             ("maxWaiting is -1", { try await PromiseQueue(concurrently: 1, maxWaiting: -1).run { Promise() }.async() }),
-            ("starts is 0", { try await PromiseQueue(concurrently: 1, starts: 0, per: .seconds(1)).perform {} }),
-            ("period", { try await PromiseQueue(concurrently: 1, starts: 1, per: .zero).perform {} }),
+            (
+                ".starts(0, per: 1 s)",
+                { try await PromiseQueue(concurrently: 1, starts: 0, per: .seconds(1)).perform {} }
+            ),
+            (".starts(1, per: 0 s)", { try await PromiseQueue(concurrently: 1, starts: 1, per: .zero).perform {} }),
             ("capacity is 0", { try await PromiseCache<Int, Void>(capacity: 0).value(for: 0) {} }),
             (
                 "staleIfError",

@@ -17,6 +17,11 @@ struct Form: Sendable {
 
 // Every task uses the same tools, in both forms.
 private let queue = PromiseQueue(concurrently: 2, starts: 4, per: .milliseconds(1))
+private let hosts = PromiseQueue(limits: [
+    .concurrently(3), .cost(8, per: .milliseconds(1)), .concurrently(1).perKey,
+    .retryAfter(ceiling: .milliseconds(1)).perKey, .breaker(failures: 1, for: .milliseconds(1)).perKey,
+])
+private let saves = LatestFlight(debounce: .microseconds(300), maxWait: .milliseconds(1), finishesWork: true)
 private let latest = LatestFlight()
 private let debounced = LatestFlight(debounce: .microseconds(200))
 private let flight = SingleFlight<Int, Int>()
@@ -30,11 +35,13 @@ private let backoff = Backoff.exponential(.microseconds(100), jitter: 0.5)
 
 private let jobs = Gauge("jobs of the queue", limit: 2)
 private let runs = Gauge("runs of the flight", limit: 1)
+private let jobsOfKeys = (0..<3).map { Gauge("jobs of key \($0)", limit: 1) }
+private let savings = Gauge("runs that are finished", limit: 1)
 private let resources = Gauge("open resources")
 private let sideChains = Gauge("chains in scopes")
 
 /// Each must be back at zero in the end.
-let gauges = [jobs, runs, resources, sideChains]
+let gauges = [jobs, runs, savings, resources, sideChains] + jobsOfKeys
 
 private let asyncForms = [
     Form("withTimeout") { number, isolation in
@@ -58,6 +65,21 @@ private let asyncForms = [
     Form("withRetry") { number, _ in try await withRetry(attempts: 3, backoff: backoff) { try await work(number) } },
     Form("PromiseQueue.perform") { number, _ in
         try await queue.perform { try await jobs.during { try await work(number) } }
+    },
+    Form("PromiseQueue.perform with every limit") { number, _ in
+        try await hosts.perform(key: number, cost: number) {
+            try await jobsOfKeys[number].during { try await work(number) }
+        }
+    },
+    Form("forEach over a stream") { number, _ in
+        var seen: [Int] = []
+        let rows = AsyncStream { try? await Task.sleep(for: moment() / 4) }.prefix(3)
+        try await rows.forEach(concurrently: 2, inOrder: true) {
+            try await work(number)
+        } then: {
+            seen.append($0)
+        }
+        return seen == [number, number, number] ? number : -1
     },
     Form("LatestFlight.perform") { number, _ in
         try await latest.perform { try await runs.during { try await work(number) } }
@@ -107,6 +129,14 @@ private let promiseForms = [
     Form("retry") { number in retry(attempts: 3, backoff: backoff) { promisedWork(number).timeout(moment()) } },
     Form("race") { race(promisedWork($0), promisedWork($0), losers: .cancel) },
     Form("PromiseQueue.run") { number in queue.run { jobs.during { promisedWork(number) }.timeout(moment()) } },
+    Form("PromiseQueue.enqueue") { number in
+        hosts.enqueue(key: number) { try await jobsOfKeys[number].during { try await work(number) } }
+    },
+    Form("LatestFlight.enqueue and flush") { number in
+        let save = saves.enqueue { try await savings.during { try await work(number) } }
+        save.pipe { _ in }
+        return Bool.random() ? save : saves.flush().map { number }
+    },
     Form("LatestFlight.run") { number in latest.run { runs.during { promisedWork(number) } } },
     Form("SingleFlight.run") { number in flight.run(number) { promisedWork(number) } },
     Form("PromiseCache.run") { number in cache.run(number) { promisedWork(number) } },

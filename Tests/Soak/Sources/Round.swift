@@ -18,7 +18,7 @@ extension Form {
             let value = try await disturb { try await call(number, on: callers.randomElement() ?? nil) }
             if value != number { fail("\(name) gave \(value) for \(number)") }
             return .value
-        } catch is Refusal {
+        } catch is Refusal, is PromiseQueue.OpenError {
             return .refusal
         } catch PromiseError.timedOut {
             return .timeout

@@ -1,28 +1,23 @@
 import Dispatch
 
-/// One limit, and optionally one rate, for work from any number of unrelated chains and tasks.
+/// One set of limits for work from any number of unrelated chains and tasks.
 ///
 /// ```swift
-/// let requests = PromiseQueue(concurrently: 4, starts: 10, per: .seconds(1))
-/// let image = requests.run { download(url) }
+/// let requests = PromiseQueue(limits: [.concurrently(16), .starts(1, per: .seconds(1)).perKey])
+/// let image = requests.run(key: url.host) { download(url) }
 /// ```
 ///
-/// Jobs of one priority start in the order they came, so a width of 1 is a serial queue. They carry on if you release it.
+/// Jobs of one priority and key start in the order they came, so a width of 1 is a serial queue. They carry on if you
+/// release it.
 public final class PromiseQueue: Sendable {
-    /// The error of a job that found `maxWaiting` others waiting.
-    public struct FullError: Error, Hashable, CustomStringConvertible {
-        /// What went wrong, and what to do.
-        public let description: String
-    }
-
     @usableFromInline package let core: QueueCore
 
-    private init(
-        _ limit: Int, _ starts: Int, _ period: Interval?, _ maxWaiting: Int, _ file: StaticString, _ line: UInt
-    ) {
-        core = QueueCore(
-            width: limit, starts: starts, period: period, maxWaiting: maxWaiting,
-            name: "the queue made at \(file):\(line)")
+    /// Makes a queue whose jobs start when all of `limits` allow it, and spend nothing while they wait.
+    ///
+    /// At most `maxWaiting` jobs may be in line. With a bad limit or a negative `maxWaiting`, every job rejects with
+    /// ``PromiseError/badInput``.
+    public init(limits: [Limit], maxWaiting: Int = .max, file: StaticString = #fileID, line: UInt = #line) {
+        core = QueueCore(rules: limits.map(\.rule), maxWaiting: maxWaiting, name: "the queue made at \(file):\(line)")
     }
 
     /// Makes a queue that has at most `limit` jobs under way, and at most `maxWaiting` more in line.
@@ -31,7 +26,7 @@ public final class PromiseQueue: Sendable {
     public convenience init(
         concurrently limit: Int, maxWaiting: Int = .max, file: StaticString = #fileID, line: UInt = #line
     ) {
-        self.init(limit, .max, nil, maxWaiting, file, line)
+        self.init(limits: [.concurrently(limit)], maxWaiting: maxWaiting, file: file, line: line)
     }
 
     /// Makes a queue that also starts at most `starts` jobs in any window of `period`. Both must be above zero.
@@ -40,7 +35,9 @@ public final class PromiseQueue: Sendable {
         concurrently limit: Int, starts: Int, per period: Duration, maxWaiting: Int = .max,
         file: StaticString = #fileID, line: UInt = #line
     ) {
-        self.init(limit, starts, Interval(period), maxWaiting, file, line)
+        self.init(
+            limits: [.concurrently(limit), .starts(starts, per: period)], maxWaiting: maxWaiting, file: file, line: line
+        )
     }
 
     /// Makes a queue that also starts at most `starts` jobs in any window of `period`, on every system.
@@ -49,7 +46,9 @@ public final class PromiseQueue: Sendable {
         concurrently limit: Int, starts: Int, per period: DispatchTimeInterval, maxWaiting: Int = .max,
         file: StaticString = #fileID, line: UInt = #line
     ) {
-        self.init(limit, starts, Interval(period), maxWaiting, file, line)
+        self.init(
+            limits: [.concurrently(limit), .starts(starts, per: period)], maxWaiting: maxWaiting, file: file, line: line
+        )
     }
 
     deinit {
@@ -63,57 +62,76 @@ public final class PromiseQueue: Sendable {
     /// that is cancelled while it waits never starts. If the line is full, the result is rejected at once with
     /// ``FullError``.
     ///
+    /// `key` is for the limits that are ``Limit/perKey``, and `cost` for those on cost. A key that no limit uses, and a
+    /// cost that is negative or could never fit, are ``PromiseError/badInput``.
+    ///
     /// `priority` orders the line and nothing else. It is `.medium` unless given, or inside a shared load that load's.
     /// `id` is for ``setPriority(_:for:)``, and need not be unique.
     ///
-    /// - Complexity: O(1), also to cancel.
+    /// - Complexity: O(log *n*) in the number of keys that could start a job, also to cancel.
     @inlinable
     public func run<U: Thenable>(
+        key: (any Hashable & Sendable)? = nil, cost: Int = 1,
         priority: TaskPriority? = nil, id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID,
         line: UInt = #line, isolation: (any Actor)? = #isolation,
         @_inheritActorContext _ body: @escaping @Sendable @isolated(any) () throws -> U
     ) -> Promise<U.T> {
-        run(PromiseHandler(isolation: isolation, body), priority: priority, id: id, file: file, line: line)
+        let request = QueueCore.Request(
+            key: key, cost: cost, priority: priority?.rawValue, id: id, file: file, line: line)
+        return run(PromiseHandler(isolation: isolation, body), request)
     }
 
     /// Calls `body` when its turn comes, on `dispatcher`, or if that is `nil`, at once or on the thread that makes room.
     @inlinable
     public func run<U: Thenable>(
+        key: (any Hashable & Sendable)? = nil, cost: Int = 1,
         priority: TaskPriority? = nil, id: (any Hashable & Sendable)? = nil, on dispatcher: (any Dispatcher)?,
         flags: DispatchWorkItemFlags? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: @escaping @Sendable () throws -> U
     ) -> Promise<U.T> {
-        run(PromiseHandler(on: dispatcher, flags: flags, body), priority: priority, id: id, file: file, line: line)
+        let request = QueueCore.Request(
+            key: key, cost: cost, priority: priority?.rawValue, id: id, file: file, line: line)
+        return run(PromiseHandler(on: dispatcher, flags: flags, body), request)
     }
 
     @inlinable
-    func run<U: Thenable>(
-        _ body: PromiseHandler<Void, U>, priority: TaskPriority?, id: (any Hashable & Sendable)?, file: StaticString,
-        line: UInt
-    ) -> Promise<U.T> {
+    func run<U: Thenable>(_ body: PromiseHandler<Void, U>, _ request: QueueCore.Request) -> Promise<U.T> {
         do {
-            let (ticket, turn) = try core.enter(priority: priority?.rawValue, id: id, file: file, line: line)
-            return ticket.run(body, after: turn, file: file, line: line)
+            let (ticket, turn) = try core.enter(request)
+            return ticket.run(body, after: turn, file: request.file, line: request.line)
         } catch {
-            return Promise(error: error, file: file, line: line)
+            return Promise(error: error, file: request.file, line: request.line)
         }
     }
 
     /// Moves the waiting jobs that have `id` behind those that have `priority` already.
     ///
-    /// - Complexity: O(1) for each job with that `id`.
+    /// - Complexity: That of `run`, for each job with that `id`.
     public func setPriority(_ priority: TaskPriority, for id: some Hashable & Sendable) {
-        core.setPriority(priority.rawValue, for: AnyHashable(id))
+        for ticket in core.waitingByID.tickets(with: AnyKey(id)) {
+            core.limiter.change { $0.move(ticket) { _ in priority.rawValue } }
+        }
+    }
+
+    /// Changes how many jobs may be under way in all. Those that are running carry on.
+    ///
+    /// A limit below 1 is reported, and changes nothing.
+    public func setConcurrency(_ limit: Int, file: StaticString = #fileID, line: UInt = #line) {
+        if let problem = BadArgument("the queue's concurrency", limit, atLeast: 1) {
+            _ = problem.reported(at: Origin(file: file, line: line))
+        } else {
+            core.limiter.change { $0.width = limit }
+        }
     }
 
     /// Starts no more jobs until ``resume()``. Those that have been let in carry on.
     public func pause() {
-        core.limiter.setPaused(true)
+        core.limiter.change { $0.isPaused = true }
     }
 
-    /// Starts jobs again, within the limit and the rate. One call undoes any number of pauses.
+    /// Starts jobs again, within the limits. One call undoes any number of pauses.
     public func resume() {
-        core.limiter.setPaused(false)
+        core.limiter.change { $0.isPaused = false }
     }
 
     /// How many jobs are in line now.
@@ -140,5 +158,5 @@ private final class IdleWaiter: Admission.Waiter, @unchecked Sendable {  // Soun
         self.resolver = resolver
     }
 
-    override func endWait(isAdmitted: Bool) { resolver.fulfill(()) }
+    override func endWait(refusal: Admission.Refusal?) { resolver.fulfill(()) }
 }

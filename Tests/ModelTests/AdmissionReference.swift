@@ -79,7 +79,7 @@ struct AdmissionReference {
         for settling in history(rule, key) where settling.job.admittedAt > lastOpened {
             if settling.result == .success || settling.result == .fatal { (row, opening) = ([], nil) }
             guard settling.result == .failure else { continue }
-            row = row.filter { settling.time < $0 + rule.seconds } + [settling.time]
+            row = (row.contains { settling.time < $0 + rule.seconds } ? row : []) + [settling.time]
             guard opening != nil || row.count >= rule.amount else { continue }
             (row, opening, lastOpened) = ([], (settling.time + rule.seconds, settling.step), settling.step)
         }

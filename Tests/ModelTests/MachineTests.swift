@@ -27,7 +27,9 @@ import Testing
                     started = machine.becomeDue(run)
                 case (1, let run?), (2, let run?):
                     run.hasLeft = true
-                    let left = machine.leave(run)
+                    let left = machine.leave(run, failure: TestError(step))
+                    let isKept = finishesWork && run === runs.last
+                    #expect((machine.lastFailure as? TestError == TestError(step)) == isKept, "seed \(seed)")
                     #expect(left.listeners == run.listeners, "seed \(seed)")
                     started = left.next
                 case (3, _):

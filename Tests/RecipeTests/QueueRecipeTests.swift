@@ -41,17 +41,20 @@ actor Crawler {
     private(set) var seen: Set<URL> = []
     private(set) var failures: [URL: any Error] = [:]
 
-    func crawl(_ url: URL, depth: Int) async throws {
-        guard depth > 0, seen.insert(url).inserted else { return }
+    func crawl(_ url: URL, maxPages: Int) async throws {
+        guard seen.count < maxPages, seen.insert(url).inserted else { return }
         do {
             let links = try await withRetry(attempts: 3) {
                 try await requests.perform(key: url.host?.lowercased()) {
                     try await withTimeout(.seconds(10)) { try await api.links(at: url) }
                 }
             }
-            try await links.forEach(concurrently: .max) { try await self.crawl($0, depth: depth - 1) }
+            try await links.forEach(concurrently: .max) { try await self.crawl($0, maxPages: maxPages) }
         } catch let error where !Task.isCancelled {
             failures[url] = error
+        } catch {
+            seen.remove(url)  // so that the next crawl comes back to it
+            throw error
         }
     }
 }
@@ -64,11 +67,11 @@ extension Service {
 
     fileprivate func save(_ text: String) async throws { try await call(text) {}.async() }
 
-    /// Each page of host `a` leads to the next, back to the first, and to a host that is down.
+    /// Each of the three pages of host `a` leads to the next, back to the first, and to a host that is down.
     fileprivate func links(at url: URL) async throws -> [URL] {
         try await call(url.absoluteString) {
             guard url.host == "a", let page = Int(url.lastPathComponent) else { throw URLError(.cannotConnectToHost) }
-            return ["a/\(page + 1)", "a/1", "down/\(page)"].compactMap { URL(string: "http://\($0)") }
+            return ["a/\(min(page + 1, 3))", "a/1", "down/\(page)"].compactMap { URL(string: "http://\($0)") }
         }.async()
     }
 }
@@ -108,24 +111,20 @@ extension RecipeTests {
     }
 
     @available(macOS 15, *)
-    @Test func aCrawlVisitsEachPageOnceAndGathersFailures() async throws {
+    @Test func aCrawlThatIsStoppedAndTakenUpVisitsEveryPageAndGathersFailures() async throws {
         let start = try #require(URL(string: "http://a/1"))
-        await Run.once { run in
+        try await Run.atEveryStep { run in
             let crawler = Crawler()
-            let crawl = Promise { try await crawler.crawl(start, depth: 4) }
+            var crawl = Promise { try await crawler.crawl(start, maxPages: 99) }
+            await run.restart {
+                crawl.cancel()
+                crawl = crawl.recover(policy: .allErrors) { _ in Promise() }.asyncMap {
+                    try await crawler.crawl(start, maxPages: 99)
+                }
+            }
             await run.finish()
-            #expect(
-                crawl.isFulfilled && api.state.started.filter { $0.contains("//a") } == (1...4).map { "http://a/\($0)" }
-            )
+            #expect(await crawler.seen.count == 6 && crawl.isFulfilled)
             #expect(await crawler.failures.keys.map(\.absoluteString).sorted() == (1...3).map { "http://down/\($0)" })
-
-            let cancelled = Promise { try await Crawler().crawl(start, depth: 4) }
-            await run.settle()
-            #expect(api.answerNext())
-            await run.settle()
-            cancelled.cancel()
-            await run.settle()
-            #expect(cancelled.isRejected)
         }
     }
 }

@@ -58,7 +58,9 @@ extension LatestFlight {
         }
 
         override func giveBack(hasStarted: Bool) -> Job.Callback? {
-            let (flushes, next) = runs.withLock { $0.leave(self) }
+            // The former error comes out of the lock to be released.
+            let (_, left) = runs.withLock { ($0.lastFailure, $0.leave(self, failure: failure)) }
+            let (flushes, next) = left
             if let debounce { debounce.timekeeper.remove(debounce) }
             if flushes.isEmpty, next == nil { return nil }
             // The error is theirs to handle now.
@@ -72,7 +74,8 @@ extension LatestFlight {
 }
 
 extension Resolver where T == Void {
-    fileprivate func end(with failure: (any Error)?) {
+    /// Settles the promise of a flush.
+    func end(with failure: (any Error)?) {
         guard let failure else { return fulfill(()) }
         guard failure is CancellationError else { return reject(failure) }
         withExtendedLifetime(self) { box.settle(.failure(.cancellation), byResolver: true) }

@@ -84,13 +84,14 @@ public final class LatestFlight: Sendable {
 
     /// Ends the debounce now, and gives a promise of the latest run's end, with its error.
     ///
-    /// If a later run replaces that one before it begins, it has no debounce either, and the promise is of its end. With no
-    /// run, the promise is fulfilled. Cancelling it stops no run.
+    /// If a later run replaces that one before it begins, it has no debounce either, and the promise is of its end. If it
+    /// has ended already, the promise is fulfilled, or with `finishesWork` still gives its error. Cancelling it stops no run.
     @discardableResult
     public func flush(file: StaticString = #fileID, line: UInt = #line) -> Promise<Void> {
         let (end, resolver) = Promise<Void>.pending(file: file, line: line)
         resolver.listens(for: "the end of a LatestFlight's run")
-        if runs.withLock({ $0.add(resolver) }) { hurry() } else { resolver.fulfill(()) }
+        let (isListening, lastFailure) = runs.withLock { ($0.add(resolver), $0.lastFailure) }
+        if isListening { hurry() } else { resolver.end(with: lastFailure) }
         return end
     }
 

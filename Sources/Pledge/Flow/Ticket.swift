@@ -34,14 +34,14 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
     final let caller: Job?
 
     /// `nil` until the closure is called.
-    private var job: Job?
+    @exclusivity(unchecked) private var job: Job?
 
     /// For a promise job, the box that its closure has returned, and that of its caller.
-    @usableFromInline final var work: AnyBox?
-    private(set) final var outcome: AnyBox?
+    @usableFromInline @exclusivity(unchecked) final var work: AnyBox?
+    @exclusivity(unchecked) private(set) final var outcome: AnyBox?
 
     /// Why a task may not begin, if that is no cancellation.
-    private var error: (any Error)?
+    private final var error: (any Error)?
 
     init(
         _ kind: Job.Kind, at origin: Origin, inside caller: Job?, gate: Gate, priority: LinePriority = .standard,

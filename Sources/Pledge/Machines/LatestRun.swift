@@ -11,6 +11,10 @@ struct LatestRun<Run: AnyObject, Listener> {
     /// The run that has started and has not left.
     private var running: (run: Run, listeners: [Listener])?
 
+    /// With `finishesWork`, the error of the latest run once that has left, so that a listener who comes late hears of it.
+    private(set) var lastFailure: (any Error)?
+    private var latest: ObjectIdentifier?
+
     init(finishesWork: Bool) {
         self.finishesWork = finishesWork
     }
@@ -23,6 +27,7 @@ struct LatestRun<Run: AnyObject, Listener> {
     /// Makes `run` the latest, to be due by `deadline` at most. Gives the run to cancel, and the deadline that holds.
     mutating func arrive(_ run: Run, dueBy deadline: Interval) -> (replaced: Run?, deadline: Interval) {
         let replaced = replaceable
+        latest = ObjectIdentifier(run)
         let deadline = min(deadline, waiting?.deadline ?? deadline)
         waiting = (run, false, deadline, waiting?.listeners ?? [])
         return (replaced, deadline)
@@ -46,7 +51,8 @@ struct LatestRun<Run: AnyObject, Listener> {
     }
 
     /// Notes that `run` has ended, or will never begin. Gives its listeners, and the run that starts now, if any.
-    mutating func leave(_ run: Run) -> (listeners: [Listener], next: Run?) {
+    mutating func leave(_ run: Run, failure: (any Error)?) -> (listeners: [Listener], next: Run?) {
+        if finishesWork, latest == ObjectIdentifier(run) { lastFailure = failure }
         let listeners =
             isWaiting(run) ? waiting.take()?.listeners : run === running?.run ? running.take()?.listeners : nil
         return (listeners ?? [], startNext())

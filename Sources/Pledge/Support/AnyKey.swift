@@ -4,13 +4,16 @@ package final class AnyKey: Hashable, @unchecked Sendable {  // Sound: it wraps 
     let base: AnyHashable
     let hash: Int
 
+    @usableFromInline
     init(_ key: any Hashable & Sendable) {
         base = AnyHashable(key)
         hash = base.hashValue
     }
 
     @usableFromInline
-    package static func == (lhs: AnyKey, rhs: AnyKey) -> Bool { lhs === rhs || lhs.base == rhs.base }
+    package static func == (lhs: AnyKey, rhs: AnyKey) -> Bool {
+        lhs === rhs || (lhs.hash == rhs.hash && lhs.base == rhs.base)
+    }
 
     @usableFromInline
     package func hash(into hasher: inout Hasher) { hasher.combine(hash) }

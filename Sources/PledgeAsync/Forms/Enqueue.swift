@@ -12,6 +12,7 @@ extension PromiseQueue {
     ///
     /// Cancelling the promise takes the job out of line, or cancels its task. If you discard it, an error is reported.
     @discardableResult
+    @inlinable
     public func enqueue<Output: Sendable>(
         key: (any Hashable & Sendable)? = nil, cost: Int = 1, priority: TaskPriority = .medium,
         id: (any Hashable & Sendable)? = nil, file: StaticString = #fileID, line: UInt = #line,
@@ -67,23 +68,28 @@ extension LatestFlight {
 /// An async closure as the job of a promise form. Its task is made at once, to copy the caller's task-locals, and sleeps.
 ///
 /// Sound: the closure has been sent here, and only that task calls it, once.
-private struct EnqueuedJob<Output: Sendable>: @unchecked Sendable {
-    let task: TaskDispatcher
+@usableFromInline
+struct EnqueuedJob<Output: Sendable>: @unchecked Sendable {
+    private let dispatcher: TaskDispatcher
     private let body: @isolated(any) () async throws -> Output
     private let file: StaticString
     private let line: UInt
 
+    @usableFromInline var task: any Dispatcher { dispatcher }
+
+    @usableFromInline
     init(_ body: @escaping @isolated(any) () async throws -> Output, file: StaticString, line: UInt) {
         self.body = body
         self.file = file
         self.line = line
-        task = TaskDispatcher(forBodyOn: body.isolation)
+        dispatcher = TaskDispatcher(forBodyOn: body.isolation)
     }
 
     /// Call it inside the job, as a handler on `task`. The closure follows it there without a suspension.
+    @usableFromInline
     @Sendable func start() -> Promise<Output> {
         Promise(file: file, line: line) { [job = Job.current] seal in
-            seal.run(on: task) { isolation in
+            seal.run(on: dispatcher) { isolation in
                 try await Environment(job: job).run(isolation: isolation) { try await body() }
             }
         }

@@ -10,8 +10,8 @@ func inAnAsyncForm(api: any API, queue: PromiseQueue) async throws {
 }
 
 func inAnEnqueuedJob(api: any API, queue: PromiseQueue, saves: LatestFlight) {
-    // warning: the closure gives a promise, which nothing waits for: use 'run', or await it
+    // warning: 'enqueue(key:cost:priority:id:file:line:_:)' is deprecated: the closure gives a promise
     queue.enqueue { api.logOut() }
-    // warning: the closure gives a promise, which nothing waits for: use 'run', or await it
+    // warning: 'enqueue(file:line:_:)' is deprecated: the closure gives a promise
     saves.enqueue { api.unreadCount() }
 }

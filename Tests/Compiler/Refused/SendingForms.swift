@@ -56,7 +56,7 @@ actor Editor {
 
 nonisolated func anEnqueuedJobTakesItsObject(queue: PromiseQueue) {
     let draft = Draft()
-    // error: risks causing data races
+    // error: sending value of non-Sendable type
     queue.enqueue { draft.text = "first" }
     draft.text = "second"
 }

@@ -53,6 +53,26 @@ import Testing
     }
 
     @available(macOS 15, *)
+    @Test(arguments: Form.allCases) func aLateFlushHearsThatTheLastSaveWasNotMade(form: Form) async {
+        await withVirtualTime { clock in
+            let (flight, shop) = (LatestFlight(debounce: .seconds(1), finishesWork: true), Workshop())
+            await form.add(0, to: flight, shop, clock)
+            await clock.advance(by: .seconds(1))
+            await clock.perform { shop.fail(0) }
+            #expect(flight.flush().error as? TestError == TestError(0))
+
+            await form.add(1, to: flight, shop, clock)
+            await clock.perform(await Form.perform.add(2, to: flight, shop, clock).cancel)
+            #expect(flight.flush().isCancelled)
+
+            await form.add(3, to: flight, shop, clock)
+            await clock.advance(by: .seconds(1))
+            await clock.perform { shop.finish(3) }
+            #expect(flight.flush().isFulfilled)
+        }
+    }
+
+    @available(macOS 15, *)
     @Test(arguments: [Form.run, .enqueue]) func onlyALaterRunStopsOneAndReleaseStartsIt(form: Form) async {
         await withVirtualTime { clock in
             let shop = Workshop()

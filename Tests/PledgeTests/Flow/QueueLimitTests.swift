@@ -125,6 +125,19 @@ private struct Bench {
     }
 
     @available(macOS 15, *)
+    @Test(arguments: Face.allCases, [29, 30]) func slowFailuresAddUpUnlessTheSpanPassesBetweenTwo(face: Face, gap: Int)
+        async
+    {
+        await Bench.run(face, [.breaker(failures: 3, for: .seconds(30))]) { bench in
+            for _ in 0..<3 {
+                await bench.clock.advance(by: .seconds(gap))
+                await bench.fail()
+            }
+            #expect(await (bench.fail() is PromiseQueue.OpenError) == (gap < 30))
+        }
+    }
+
+    @available(macOS 15, *)
     @Test(arguments: Face.allCases) func aKeyIsTriedAloneUnlessItHasLongBeenUnused(face: Face) async {
         await Bench.run(face, [.breaker(failures: 1, for: .seconds(30)).perKey]) { bench in
             for key in ["a", "b"] { await bench.fail(key: key) }

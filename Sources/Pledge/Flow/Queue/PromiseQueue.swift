@@ -76,9 +76,9 @@ public final class PromiseQueue: Sendable {
         line: UInt = #line, isolation: (any Actor)? = #isolation,
         @_inheritActorContext _ body: @escaping @Sendable @isolated(any) () throws -> U
     ) -> Promise<U.T> {
-        let request = QueueCore.Request(
-            key: key, cost: cost, priority: priority?.rawValue, id: id, file: file, line: line)
-        return run(PromiseHandler(isolation: isolation, body), request)
+        run(
+            PromiseHandler(isolation: isolation, body), key: key, cost: cost, priority: priority, id: id, file: file,
+            line: line)
     }
 
     /// Calls `body` when its turn comes, on `dispatcher`, or if that is `nil`, at once or on the thread that makes room.
@@ -89,18 +89,22 @@ public final class PromiseQueue: Sendable {
         flags: DispatchWorkItemFlags? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: @escaping @Sendable () throws -> U
     ) -> Promise<U.T> {
-        let request = QueueCore.Request(
-            key: key, cost: cost, priority: priority?.rawValue, id: id, file: file, line: line)
-        return run(PromiseHandler(on: dispatcher, flags: flags, body), request)
+        run(
+            PromiseHandler(on: dispatcher, flags: flags, body), key: key, cost: cost, priority: priority, id: id,
+            file: file, line: line)
     }
 
     @inlinable
-    func run<U: Thenable>(_ body: PromiseHandler<Void, U>, _ request: QueueCore.Request) -> Promise<U.T> {
+    func run<U: Thenable>(
+        _ body: PromiseHandler<Void, U>, key: (any Hashable & Sendable)?, cost: Int, priority: TaskPriority?,
+        id: (any Hashable & Sendable)?, file: StaticString, line: UInt
+    ) -> Promise<U.T> {
         do {
-            let (ticket, turn) = try core.enter(request)
-            return ticket.run(body, after: turn, file: request.file, line: request.line)
+            let (ticket, turn) = try core.enter(
+                QueueCore.Request(key: key, cost: cost, priority: priority?.rawValue, id: id, file: file, line: line))
+            return ticket.run(body, after: turn, file: file, line: line)
         } catch {
-            return Promise(error: error, file: request.file, line: request.line)
+            return Promise(error: error, file: file, line: line)
         }
     }
 

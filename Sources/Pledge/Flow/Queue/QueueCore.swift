@@ -4,22 +4,22 @@ package final class QueueCore: Sendable {
     /// What a caller has said about its job.
     @usableFromInline @frozen
     package struct Request {
-        @usableFromInline let key: (any Hashable & Sendable)?
+        @usableFromInline let key: AnyKey?
         @usableFromInline let cost: Int
         @usableFromInline let priority: LinePriority?
-        @usableFromInline let id: (any Hashable & Sendable)?
+        @usableFromInline let id: AnyKey?
         @usableFromInline let file: StaticString
         @usableFromInline let line: UInt
 
-        @inlinable
+        @inlinable @inline(__always)
         package init(
             key: (any Hashable & Sendable)?, cost: Int, priority: LinePriority?, id: (any Hashable & Sendable)?,
             file: StaticString, line: UInt
         ) {
-            self.key = key
+            self.key = if let key { AnyKey(key) } else { nil }
             self.cost = cost
             self.priority = priority
-            self.id = id
+            self.id = if let id { AnyKey(id) } else { nil }
             self.file = file
             self.line = line
         }
@@ -77,35 +77,37 @@ package final class QueueCore: Sendable {
     @usableFromInline
     package func lineUpTask(_ request: Request) throws -> Ticket {
         let origin = Origin(file: request.file, line: request.line)
-        return try lineUp(request, at: origin, gate: .task(Suspension(at: origin)))
+        return try lineUp(request, at: origin, in: .active, gate: .task(Suspension(at: origin)))
     }
 
     /// Gives the ticket of a promise job, and a promise that is fulfilled when it is let in.
     @usableFromInline
     func enter(_ request: Request) throws -> (ticket: Ticket, turn: Promise<Void>) {
         let origin = Origin(file: request.file, line: request.line)
-        if problem(with: request) == nil, limiter.takePlace() {
+        let environment = Environment.active
+        if accepts(request), limiter.takePlace() {
             let turn = Promise<Void>(settled: .success(()), origin: origin)
             if hasOthersUnstarted { turn.box.forbidTurns() }
-            return (QueueTicket(in: self, at: origin, inside: .current, gate: .open), turn)
+            return (QueueTicket(in: self, at: origin, inside: environment?.job, gate: .open), turn)
         }
         let turn = Promise<Void>(origin: origin)
-        turn.box.begin(waitingFor: .work)
-        do { return (try lineUp(request, at: origin, gate: .promise(turn.box)), turn) } catch {
+        turn.box.begin(waitingFor: .work, inside: environment?.job)
+        do { return (try lineUp(request, at: origin, in: environment, gate: .promise(turn.box)), turn) } catch {
             _ = turn.box.discard()
             throw error
         }
     }
 
-    private func lineUp(_ request: Request, at origin: Origin, gate: Ticket.Gate) throws -> Ticket {
-        if let problem = problem(with: request) { throw problem.reported(at: origin) }
-        let environment = Environment.active
+    private func lineUp(_ request: Request, at origin: Origin, in environment: Environment?, gate: Ticket.Gate) throws
+        -> Ticket
+    {
+        guard accepts(request) else { throw problem(with: request).reported(at: origin) }
         let load = request.priority == nil ? environment?.load : nil
-        let key = request.key.map(AnyKey.init)
+        let key = request.key
         let ticket = QueueTicket(
             in: self, at: origin, inside: environment?.job, gate: gate,
             priority: request.priority ?? load?.priorityInLine ?? .standard, cost: request.cost,
-            id: request.id.map(AnyKey.init))
+            id: request.id)
         ticket.list(following: load)
         if let refusal = limiter.change({ $0.lineUp(ticket, key: key) }) {
             ticket.unlist()
@@ -120,13 +122,16 @@ package final class QueueCore: Sendable {
 
     // MARK: Saying why not
 
-    private func problem(with request: Request) -> BadArgument? {
+    @inline(__always)
+    private func accepts(_ request: Request) -> Bool {
+        problem == nil && (request.key == nil || hasKeys) && request.cost >= 0 && request.cost <= maxCost
+    }
+
+    private func problem(with request: Request) -> BadArgument {
         if let problem { return problem }
         if request.key != nil, !hasKeys { return BadArgument("the job has a key, but no limit of \(name) is perKey") }
-        if request.cost > maxCost {
-            return BadArgument("cost is \(request.cost), and \(name) allows at most \(maxCost)")
-        }
         return BadArgument("cost", request.cost, atLeast: 0)
+            ?? BadArgument("cost is \(request.cost), and \(name) allows at most \(maxCost)")
     }
 
     /// Gives `nil` for a cancellation.

@@ -81,8 +81,11 @@ package struct Admission {
 
     private var hasPlace: Bool { !isPaused && runningCount < width }
 
+    /// The first waiter whom its key allows. A queue without keys has one line, and no need of the heap.
+    private var first: Waiter? { keyRules.isEmpty ? unkeyed.first : ready.first?.first }
+
     private var admissible: Waiter? {
-        guard hasPlace, let waiter = ready.first?.first else { return nil }
+        guard hasPlace, let waiter = first else { return nil }
         return sharedMeters.allSatisfy { $0.allows(waiter) } ? waiter : nil
     }
 
@@ -90,7 +93,7 @@ package struct Admission {
     func obstacle(for key: AnyKey?) -> Rule? {
         guard let line = key.map({ keyed[$0] }) ?? unkeyed, let first = line.first else { return nil }
         let meter =
-            line.meters.first { !$0.allows(first) } ?? sharedMeters.first { !$0.allows(ready.first?.first ?? first) }
+            line.meters.first { !$0.allows(first) } ?? sharedMeters.first { !$0.allows(self.first ?? first) }
         return meter?.rule ?? (runningCount < width ? nil : Rule(kind: .places, amount: width))
     }
 
@@ -121,7 +124,7 @@ package struct Admission {
 
     /// Gives the next waiter whose wait is over.
     mutating func nextDecision() -> Decision? {
-        decisions.removeFirst() ?? admitNext().map { ($0, nil) }
+        decisions.isEmpty ? admitNext().map { ($0, nil) } : decisions.removeFirst()
     }
 
     private mutating func admitNext() -> Waiter? {
@@ -221,6 +224,7 @@ package struct Admission {
 
     /// Puts `line` where it belongs in the heap, or takes it out. Every change to a line or its meters ends with this.
     private mutating func review(_ line: KeyLine) {
+        if keyRules.isEmpty { return }
         if let first = line.first, line.meters.allSatisfy({ $0.allows(first) }) {
             ready.update(line)
         } else {

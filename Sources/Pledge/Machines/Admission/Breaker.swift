@@ -10,8 +10,8 @@ extension Admission {
 
         private var state: State = .closed
 
-        /// The failures in a row that have not lapsed, and a number that tells this row from earlier ones.
-        private var row: (failures: Int, number: Int64) = (0, 0)
+        /// The failures in a row, and the number of the job that gave the last.
+        private var row: (failures: Int, last: Int64)?
 
         // Jobs are numbered in the order that they are let in.
         private var lastAdmitted: Int64 = 0
@@ -33,15 +33,16 @@ extension Admission {
 
         override func didSettle(_ waiter: Waiter, with feedback: Feedback, on clock: any Timekeeper) -> [Expiry] {
             guard waiter.number > lastBeforeOpening else { return [] }
+            let failures = (row?.failures ?? 0) + 1
             switch (feedback.health, state) {
             case (.unknown, _):
                 return []
             case (.good, _):
                 begin(.closed)
                 return []
-            case (.bad, .closed) where row.failures + 1 < rule.amount:
-                row.failures += 1
-                return [Expiry(after: rule.span, on: clock) { [number = row.number] in self.lapse(in: number) }]
+            case (.bad, .closed) where failures < rule.amount:
+                row = (failures, waiter.number)
+                return [Expiry(after: rule.span, on: clock) { [number = waiter.number] in self.lapse(after: number) }]
             case (.bad, _):
                 return open(on: clock)
             }
@@ -53,11 +54,12 @@ extension Admission {
 
         private func begin(_ state: State) {
             self.state = state
-            row = (0, row.number + 1)
+            row = nil
         }
 
-        private func lapse(in number: Int64) {
-            if number == row.number { row.failures -= 1 }
+        /// A row lapses as a whole. If each failure did, slow ones such as timeouts would never add up.
+        private func lapse(after number: Int64) {
+            if row?.last == number { row = nil }
         }
 
         private func open(on clock: any Timekeeper) -> [Expiry] {

@@ -35,7 +35,9 @@ extension Admission {
         func remove(_ waiter: Waiter) {
             let index = index(of: waiter.priority)
             lines[index].waiters.remove(waiter)
-            if waiter === first { first = lines.first { !$0.waiters.isEmpty }?.waiters.first }
+            if waiter === first {
+                first = lines[index].waiters.first ?? lines.first { !$0.waiters.isEmpty }?.waiters.first
+            }
         }
 
         private func index(of priority: LinePriority) -> Int {

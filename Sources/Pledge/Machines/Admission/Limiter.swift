@@ -53,7 +53,7 @@ final class Limiter: Sendable {
     /// Notes that `waiter` has begun its work. Windows count from now.
     func didStart(_ waiter: Waiter) {
         state.withLock { $0.admission.didStart() }
-        tellMeters(of: waiter) { $0.didStart(waiter, on: $1) }
+        if !isPlain { tellMeters(of: waiter) { $0.didStart(waiter, on: $1) } }
     }
 
     func didSettle(_ waiter: Waiter, with feedback: Admission.Feedback) {
@@ -98,7 +98,6 @@ final class Limiter: Sendable {
     // MARK: Timers
 
     private func tellMeters(of waiter: Waiter, _ event: (Admission.Meter, any Timekeeper) -> [Admission.Expiry]) {
-        if isPlain { return }
         let clock = currentTimekeeper
         let (expiries, mustAdmit) = state.withLock { state in
             (state.admission.tellMeters(of: waiter) { event($0, clock) }, state.needsAdmitting)

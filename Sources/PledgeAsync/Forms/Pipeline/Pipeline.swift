@@ -91,20 +91,20 @@ struct Pipeline<Element: Sendable, Output: Sendable>: Sendable {
     where Input.Element == Element {
         await withTaskGroup(of: Void.self) { workers in
             var iterator = input.makeAsyncIterator()
-            while true {
-                let (isClosed, wantsInput) = stages.withLock { ($0.isClosed, $0.wantsInput) }
-                if isClosed { return }
-                guard wantsInput else {
-                    await sleep { $0.sleepingReader = $1 }?.release()
-                    continue
-                }
-                do {
+            do {
+                var wantsInput = true
+                while wantsInput {
                     try Task.checkCancellation()
                     let element = try await iterator.next()
-                    if change({ $0.put(element) }) { workers.addTask { await work(transform) } }
-                } catch {
-                    fail(with: error)
+                    let needsWorker: Bool
+                    (needsWorker, wantsInput) = change { ($0.put(element), $0.wantsInput) }
+                    if needsWorker { workers.addTask { await work(transform) } }
+                    if wantsInput { continue }
+                    await sleep { $0.sleepingReader = $1 }?.release()
+                    wantsInput = stages.withLock { $0.wantsInput }
                 }
+            } catch {
+                fail(with: error)
             }
         }
     }
@@ -126,7 +126,6 @@ struct Pipeline<Element: Sendable, Output: Sendable>: Sendable {
             var hold = ClockHold()
             var slice = TimeSlice()
             steps: while true {
-                if slice.isUsedUp() { await Task.yield() }
                 switch change({ $0.nextStep(reads: next != nil) }) {
                 case .startWorker:
                     group.addTask { await work(transform) }
@@ -136,6 +135,7 @@ struct Pipeline<Element: Sendable, Output: Sendable>: Sendable {
                 case .deliver(let output, let hasFailed):
                     if hasFailed { group.cancelAll() }
                     guard await hand(output, to: deliver, &hold) else { break steps }
+                    if slice.isUsedUp() { await Task.yield() }
                 case .sleep:
                     hold?.release()
                     hold = await sleep { $0.sleepingCaller = ($1, next != nil) }
@@ -160,7 +160,6 @@ struct Pipeline<Element: Sendable, Output: Sendable>: Sendable {
             do {
                 try Task.checkCancellation()
                 try await deliver(output)
-                change { $0.room += 1 }
                 return true
             } catch {
                 fail(with: error)

@@ -25,6 +25,9 @@ struct Stages<Element: Sendable, Output: Sendable> {
     @usableFromInline let fullRoom: Int
     @usableFromInline var inputs: Slots<Element> = Slots()
     @usableFromInline var outputs: Slots<Output> = Slots()
+
+    /// Whether the caller has an output, whose room comes back with its next step.
+    @usableFromInline var isDelivering: Bool = false
     @usableFromInline var isInputOver: Bool = false
     @usableFromInline var failure: (any Error)?
 
@@ -103,7 +106,10 @@ struct Stages<Element: Sendable, Output: Sendable> {
     /// Outputs come first, also those from before a failure.
     @inlinable
     mutating func nextStep(reads: Bool) -> Step {
-        if hasOutput, let output = outputs.removeFirst() { return .deliver(output, hasFailed: failure != nil) }
+        if isDelivering { room += 1 }
+        let output = hasOutput ? outputs.removeFirst() : nil
+        isDelivering = output != nil
+        if let output { return .deliver(output, hasFailed: failure != nil) }
         // This ends as soon as there are more elements than free workers.
         while reads, wantsInput {
             guard let shared else { return .read }
@@ -116,11 +122,15 @@ struct Stages<Element: Sendable, Output: Sendable> {
 
     @inlinable
     mutating func takeWakers() -> (worker: Sleeper?, reader: Sleeper?, caller: Sleeper?) {
-        let wakesWorker = !isWorkerWaking && !sleepingWorkers.isEmpty && (isClosed || !inputs.isEmpty || canShare)
+        // While the caller has half a window of outputs to take, reading can wait, and then go on in a batch.
+        let refills = !hasOutput || room >= fullRoom / 2
+        let wakesWorker =
+            !isWorkerWaking && !sleepingWorkers.isEmpty && (isClosed || !inputs.isEmpty || (refills && canShare))
         let wakesCaller = sleepingCaller.map { isOver || hasOutput || ($0.reads && wantsInput) } ?? false
         if wakesWorker { isWorkerWaking = true }
         return (
-            wakesWorker ? sleepingWorkers.removeLast() : nil, isClosed || wantsInput ? sleepingReader.take() : nil,
+            wakesWorker ? sleepingWorkers.removeLast() : nil,
+            isClosed || (refills && wantsInput) ? sleepingReader.take() : nil,
             wakesCaller ? sleepingCaller.take()?.sleeper : nil
         )
     }

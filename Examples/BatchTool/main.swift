@@ -10,7 +10,7 @@ let lineCount = 20_000
 let hosts = try Hosts(throttle: 1)
 let batch = Task {
     try await Batch(charactersPerMinute: 1_000_000).run(hosts.items(count: lineCount), within: .seconds(100)) {
-        try FileHandle.standardOutput.write(contentsOf: Data("\($0)\n".utf8))
+        print($0)
     } progress: {
         if $0.doneCount.isMultiple(of: 2_000) { say("\($0.doneCount) of \(lineCount) lines") }
     }

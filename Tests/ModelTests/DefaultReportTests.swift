@@ -28,7 +28,7 @@ import Testing
         let queues = [1, 2, 1, 1, 2, 2].map { PromiseQueue(concurrently: $0) }
 
         // Reports come in order, so any for these would come first: a job that is held for a moment, a queue with a job
-        // that can move, and one whose job has left the line.
+        // that can move, one whose job has left the line, and one that waits for its rate.
         queues[0].run { Promise.value(slowWork().cancel()) }.cauterize()
         kept.elements[0].fulfill_()
         queues[1].run { slowWork() }.cauterize()
@@ -38,6 +38,10 @@ import Testing
             return slowWork()
         }.cauterize()
 
+        let rated = PromiseQueue(limits: [.starts(1, per: .seconds(3_600)).perKey])
+        rated.run(key: 0) { rated.run(key: 0) { Promise() } }.cauterize()
+
+        let keyed = PromiseQueue(limits: [.concurrently(1).perKey])
         let start: UInt = #line
         queues[3].run {
             let work = slowWork()
@@ -50,8 +54,9 @@ import Testing
         }
         gate.resolve(())
         queues[5].run { queues[5].run { queues[5].run { Promise() } } }.cauterize()
+        keyed.run(key: 0) { keyed.run(key: 0) { Promise() } }.cauterize()
 
-        let expected = ["job \(start + 1) held by \(start + 2)", "queue at \(start + 8)", "queue at \(start + 11)"]
-        #expect(await Set(reports.elements(awaiting: 3)) == Set(expected))
+        let expected = ["job \(start + 1) held by \(start + 2)"] + [UInt(8), 11, 12].map { "queue at \(start + $0)" }
+        #expect(await Set(reports.elements(awaiting: 4)) == Set(expected))
     }
 }

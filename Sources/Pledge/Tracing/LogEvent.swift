@@ -23,7 +23,7 @@ public enum LogEvent: Sendable {
     /// promise which has not stopped.
     case jobHeld(file: String, line: UInt, holderFile: String, holderLine: UInt)
 
-    /// For ten seconds, each job of a full ``PromiseQueue`` has had a job of its own in that queue's line. Carries the place
+    /// For ten seconds, each job of a ``PromiseQueue`` has had a job of its own waiting for a place there. Carries the place
     /// of the first of those.
     case queueStalled(file: String, line: UInt)
 

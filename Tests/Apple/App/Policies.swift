@@ -62,3 +62,18 @@ func sharedPolicies(cache: PromiseCache<Int, Int>) async throws -> Int {
         }
     }
 }
+
+func limits(hosts: AsyncStream<String>) async throws {
+    let requests = PromiseQueue(limits: [
+        .concurrently(2).perKey, .starts(1, per: .seconds(1)), .cost(100, per: .seconds(60)),
+        .retryAfter(ceiling: .seconds(60)), .breaker(failures: 5, for: .seconds(30)).perKey,
+    ])
+    let saves = LatestFlight(debounce: .seconds(1), maxWait: .seconds(10), finishesWork: true)
+    try await hosts.forEach(concurrently: 4, inOrder: true) { host in
+        try await requests.perform(key: host, cost: host.count) { host }
+    } then: { host in
+        requests.enqueue(key: host) { print(host) }
+        saves.enqueue { print(host) }
+    }
+    try await saves.flush().async()
+}

@@ -173,11 +173,13 @@ package final class QueueCore: Sendable {
 
     /// No job has lined another up since the reminder began. So if each job has one in line now, it had all along.
     private func reportIfStanding() {
-        let (waiters, width) = limiter.read { ($0.waiters, $0.width) }
+        let (waiters, runningCount) = limiter.read {
+            (!$0.isPaused && $0.waitsOnlyForPlaces ? $0.waiters : [], $0.runningCount)
+        }
         let tickets = waiters.compactMap { $0 as? Ticket }
         let nested = tickets.map { (origin: $0.origin, jobs: ownJobs(around: $0)) }.filter { !$0.jobs.isEmpty }
         let waitingJobs = Set(nested.flatMap(\.jobs).map(ObjectIdentifier.init))
-        guard waitingJobs.count >= width, let first = nested.first else { return }
+        guard waitingJobs.count >= runningCount, let first = nested.first else { return }
         LogEvent.queueStalled(file: first.origin.file, line: first.origin.line).send(nil)
     }
 }

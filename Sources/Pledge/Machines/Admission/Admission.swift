@@ -77,7 +77,14 @@ package struct Admission {
     var keyCount: Int { keyed.count }
 
     /// Those who are in line, in order. This takes O(*n* log *n*).
-    var waiters: [Waiter] { ([unkeyed] + keyed.values).flatMap(\.waiters).sorted { $0.number < $1.number } }
+    var waiters: [Waiter] { allLines.flatMap(\.waiters).sorted { $0.number < $1.number } }
+
+    /// Whether each waiter needs a job to leave, and not only time to pass.
+    var waitsOnlyForPlaces: Bool {
+        runningCount >= width || allLines.allSatisfy { obstacle(for: $0.key)?.kind ?? .places == .places }
+    }
+
+    private var allLines: [KeyLine] { [unkeyed] + keyed.values }
 
     private var hasPlace: Bool { !isPaused && runningCount < width }
 

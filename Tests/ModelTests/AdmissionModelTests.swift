@@ -143,7 +143,7 @@ private struct AdmissionTrial {
             try #require(machine.hasDecision, comment)
             let decision = machine.nextDecision()
             try #require(decision?.waiter === job.waiter && decision?.refusal == nil, comment)
-            job.admittedAt = step + 1
+            (job.admittedAt, job.admissionTime) = (step + 1, reference.now)
             reference.line.removeAll { $0 === job }
             reference.admitted.append(job)
         }

@@ -14,6 +14,7 @@ struct AdmissionReference {
 
         /// The number of the step that let it in.
         var admittedAt = 0
+        var admissionTime = 0
         var startTime: Int?
         var (hasSettled, hasLeft) = (false, false)
 
@@ -79,7 +80,7 @@ struct AdmissionReference {
         for settling in history(rule, key) where settling.job.admittedAt > lastOpened {
             if settling.result == .success || settling.result == .fatal { (row, opening) = ([], nil) }
             guard settling.result == .failure else { continue }
-            row = (row.contains { settling.time < $0 + rule.seconds } ? row : []) + [settling.time]
+            row = (row.contains { settling.job.admissionTime < $0 + rule.seconds } ? row : []) + [settling.time]
             guard opening != nil || row.count >= rule.amount else { continue }
             (row, opening, lastOpened) = ([], (settling.time + rule.seconds, settling.step), settling.step)
         }

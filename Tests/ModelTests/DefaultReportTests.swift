@@ -42,6 +42,12 @@ import Testing
         rated.run(key: 0) { rated.run(key: 0) { Promise() } }.cauterize()
 
         let keyed = PromiseQueue(limits: [.concurrently(1).perKey])
+        let tried = PromiseQueue(limits: [.breaker(failures: 1, for: .milliseconds(1))])
+        _ = try? await tried.perform { throw TestError() }
+        // A trial that is cancelled leaves the next job to be one.
+        while tried.run({ Promise<Void>(error: PromiseError.cancelled) }).error is PromiseQueue.OpenError {
+            await Task.yield()
+        }
         let start: UInt = #line
         queues[3].run {
             let work = slowWork()
@@ -55,8 +61,10 @@ import Testing
         gate.resolve(())
         queues[5].run { queues[5].run { queues[5].run { Promise() } } }.cauterize()
         keyed.run(key: 0) { keyed.run(key: 0) { Promise() } }.cauterize()
+        tried.run { tried.run { Promise() } }.cauterize()
 
-        let expected = ["job \(start + 1) held by \(start + 2)"] + [UInt(8), 11, 12].map { "queue at \(start + $0)" }
-        #expect(await Set(reports.elements(awaiting: 4)) == Set(expected))
+        let expected =
+            ["job \(start + 1) held by \(start + 2)"] + [UInt(8), 11, 12, 13].map { "queue at \(start + $0)" }
+        #expect(await Set(reports.elements(awaiting: 5)) == Set(expected))
     }
 }

@@ -72,6 +72,23 @@ enum Input: CaseIterable {
         }
     }
 
+    /// A wait that held the clock would do so for longer than the test may take.
+    @available(macOS 15, *)
+    @MainActor @Test func waitingForInputLetsVirtualTimeMove() async throws {
+        try await withVirtualTime(advancing: .automatically, grace: .seconds(3_600)) { clock in
+            let (stream, input) = AsyncStream<Int>.makeStream()
+            for number in 1...3 { after(.seconds(10 * number)).done { _ = input.yield(number) } }
+            after(.seconds(40)).done { input.finish() }
+            var times: [Duration] = []
+            try await stream.forEach(concurrently: 2) {
+                try await clock.sleep(for: .seconds($0))
+            } then: {
+                times.append(clock.elapsed)
+            }
+            #expect(times == [.seconds(11), .seconds(22), .seconds(33)])
+        }
+    }
+
     @Test func slowInputDelaysNoResult() async throws {
         let (stream, input) = AsyncStream<Int>.makeStream()
         var seen: [Int] = []

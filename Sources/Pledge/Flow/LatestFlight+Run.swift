@@ -63,8 +63,8 @@ extension LatestFlight {
             let (flushes, next) = left
             if let debounce { debounce.timekeeper.remove(debounce) }
             if flushes.isEmpty, next == nil { return nil }
-            // The error is theirs to handle now.
-            if !flushes.isEmpty { outcome?.rejection?.excuse() }
+            // The error is theirs to handle now, unless they have given up.
+            if flushes.contains(where: { !$0.isCancelled }) { outcome?.rejection?.excuse() }
             return { [failure] in
                 for flush in flushes { flush.end(with: failure) }
                 next?.letIn()

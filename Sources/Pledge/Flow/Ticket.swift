@@ -163,6 +163,7 @@ package class Ticket: Admission.Waiter, @unchecked Sendable {  // Sound: its ste
             self.work = work.box
             return work
         }
+        // A step is never sealed while its handler runs, so the job cannot leave before `didStart()`.
         let outcome = turn.then(running: start, file: file, line: line)
         // The closure keeps the promise, so that a job which never settles is not freed while it has a place.
         if outcome.isPending {

@@ -106,10 +106,14 @@ import Testing
         let reports = await Reports.during {
             await withVirtualTime { clock in
                 let flight = LatestFlight(debounce: .seconds(1), finishesWork: true)
-                flight.enqueue { throw TestError() }
-                let flush = flushes ? flight.flush() : nil
+                flight.enqueue {
+                    try await clock.sleep(for: .seconds(1))
+                    throw TestError()
+                }
+                let flush = flight.flush()
+                if !flushes { flush.cancel() }
                 await clock.advance(by: .seconds(1))
-                #expect((flush?.error is TestError) == flushes)
+                #expect((flush.error is TestError) == flushes)
             }
         }
         #expect(reports.map(\.kind) == (flushes ? [] : [.unhandledRejection]))

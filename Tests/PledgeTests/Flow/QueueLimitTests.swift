@@ -138,6 +138,18 @@ private struct Bench {
     }
 
     @available(macOS 15, *)
+    @Test(arguments: Face.allCases) func timeoutsThatAreLongerThanTheSpanOpenABreaker(face: Face) async {
+        await Bench.run(face, [.concurrently(1).perKey, .breaker(failures: 3, for: .seconds(30)).perKey]) { bench in
+            for id in 0..<5 { await bench.add(id, key: "a") }
+            for id in 0..<5 {
+                await bench.clock.advance(by: .seconds(60))
+                await bench.clock.perform { bench.shop.fail(id) }
+            }
+            #expect(bench.shop.started == [0, 1, 2])
+        }
+    }
+
+    @available(macOS 15, *)
     @Test(arguments: Face.allCases) func aKeyIsTriedAloneUnlessItHasLongBeenUnused(face: Face) async {
         await Bench.run(face, [.breaker(failures: 1, for: .seconds(30)).perKey]) { bench in
             for key in ["a", "b"] { await bench.fail(key: key) }

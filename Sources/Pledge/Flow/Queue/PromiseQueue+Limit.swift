@@ -64,8 +64,9 @@ extension PromiseQueue {
         /// Then one job goes as a trial while the others wait. Its success closes the breaker, its failure opens it again,
         /// and otherwise the next job is the trial. A key that has no job for another `span` starts afresh.
         ///
-        /// A failure is a retriable error with no `retryAfter`. A row of them lapses `span` after its last. An error that is
-        /// not retriable counts as a success. A cancelled job, and one from before the opening, count for nothing.
+        /// A failure is a retriable error with no `retryAfter`. A row of them lapses `span` after its last, except for jobs
+        /// that are under way then. An error that is not retriable counts as a success. A cancelled job, and one from before
+        /// the opening, count for nothing. A trial that never ends holds up the others, so give each job a timeout.
         @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
         public static func breaker(failures: Int, for span: Duration) -> Limit {
             Limit(.breaker, failures, Interval(span))

@@ -174,7 +174,7 @@ package final class QueueCore: Sendable {
     /// No job has lined another up since the reminder began. So if each job has one in line now, it had all along.
     private func reportIfStanding() {
         let (waiters, runningCount) = limiter.read {
-            (!$0.isPaused && $0.waitsOnlyForPlaces ? $0.waiters : [], $0.runningCount)
+            (!$0.isPaused && $0.waitsOnlyForJobs ? $0.waiters : [], $0.runningCount)
         }
         let tickets = waiters.compactMap { $0 as? Ticket }
         let nested = tickets.map { (origin: $0.origin, jobs: ownJobs(around: $0)) }.filter { !$0.jobs.isEmpty }

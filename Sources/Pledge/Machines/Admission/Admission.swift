@@ -79,9 +79,10 @@ package struct Admission {
     /// Those who are in line, in order. This takes O(*n* log *n*).
     var waiters: [Waiter] { allLines.flatMap(\.waiters).sorted { $0.number < $1.number } }
 
-    /// Whether each waiter needs a job to leave, and not only time to pass.
-    var waitsOnlyForPlaces: Bool {
-        runningCount >= width || allLines.allSatisfy { obstacle(for: $0.key)?.kind ?? .places == .places }
+    /// Whether each waiter needs a job to leave, and not only time to pass. Those behind a breaker wait for its trial.
+    var waitsOnlyForJobs: Bool {
+        let obstacles = allLines.compactMap { obstacle(for: $0.key)?.kind }
+        return runningCount >= width || obstacles.allSatisfy { $0 == .places || $0 == .breaker }
     }
 
     private var allLines: [KeyLine] { [unkeyed] + keyed.values }
@@ -157,7 +158,8 @@ package struct Admission {
     mutating func tellMeters(of waiter: Waiter, _ event: (Meter) -> [Expiry]) -> [Expiry] {
         guard let line = waiter.line else { return [] }
         let own = line.meters.flatMap(event)
-        for expiry in own { expiry.line = line }
+        // One that never comes keeps its key for as long as the queue lives, and must not keep it any longer.
+        for expiry in own where !expiry.isEndless { expiry.line = line }
         line.useCount += own.count
         let shared = sharedMeters.flatMap(event)
         if let refusal = Admission.refusal(by: line.meters) { refuse(line.waiters, refusal) }

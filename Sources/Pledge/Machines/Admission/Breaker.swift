@@ -10,8 +10,8 @@ extension Admission {
 
         private var state: State = .closed
 
-        /// The failures in a row, and the number of the job that gave the last.
-        private var row: (failures: Int, last: Int64)?
+        /// The failures in a row, the job that gave the last, and the last job that may add to them.
+        private var row: (failures: Int, last: Int64, cutoff: Int64)?
 
         // Jobs are numbered in the order that they are let in.
         private var lastAdmitted: Int64 = 0
@@ -33,7 +33,7 @@ extension Admission {
 
         override func didSettle(_ waiter: Waiter, with feedback: Feedback, on clock: any Timekeeper) -> [Expiry] {
             guard waiter.number > lastBeforeOpening else { return [] }
-            let failures = (row?.failures ?? 0) + 1
+            let failures = 1 + (row.map { waiter.number <= $0.cutoff ? $0.failures : 0 } ?? 0)
             switch (feedback.health, state) {
             case (.unknown, _):
                 return []
@@ -41,7 +41,7 @@ extension Admission {
                 begin(.closed)
                 return []
             case (.bad, .closed) where failures < rule.amount:
-                row = (failures, waiter.number)
+                row = (failures, waiter.number, .max)
                 return [Expiry(after: rule.span, on: clock) { [number = waiter.number] in self.lapse(after: number) }]
             case (.bad, _):
                 return open(on: clock)
@@ -57,9 +57,9 @@ extension Admission {
             row = nil
         }
 
-        /// A row lapses as a whole. If each failure did, slow ones such as timeouts would never add up.
+        /// A row lapses as a whole, and not for jobs that are under way. Otherwise timeouts would never add up.
         private func lapse(after number: Int64) {
-            if row?.last == number { row = nil }
+            if row?.last == number { row?.cutoff = lastAdmitted }
         }
 
         private func open(on clock: any Timekeeper) -> [Expiry] {

@@ -31,9 +31,9 @@ extension Sequence where Element: Sendable {
     /// At most four times `limit` elements are read ahead of it, so memory stays flat. The sequence is read on that actor
     /// too, so make input that has to wait an `AsyncSequence`.
     ///
-    /// The first error starts nothing more and cancels the others. It is thrown once they have returned, and `then` has had
-    /// the results that were due before it. A cancelled call hands on nothing more, and throws. A limit below 1 throws
-    /// `PromiseError.badInput`.
+    /// The first error starts nothing more, and cancels the others as soon as `then` is not running. It is thrown once they
+    /// have returned, and `then` has had the results that were due before it. A cancelled call hands on nothing more, and
+    /// throws. A limit below 1 throws `PromiseError.badInput`.
     @inlinable
     public func forEach<Output: Sendable>(
         concurrently limit: Int, inOrder: Bool = false, file: StaticString = #fileID, line: UInt = #line,
@@ -76,9 +76,9 @@ extension AsyncSequence where Self: Sendable, Element: Sendable {
     /// A child task reads the input, so waiting for that delays no result. It reads at most four times `limit` elements
     /// ahead of `then`, so memory stays flat.
     ///
-    /// The first error, also of the input, starts nothing more and cancels the others. It is thrown once they have returned,
-    /// and `then` has had the results that were due before it. A cancelled call hands on nothing more, and throws even if
-    /// its input ends normally. A limit below 1 throws `PromiseError.badInput`.
+    /// The first error, also of the input, starts nothing more, and cancels the others as soon as `then` is not running. It
+    /// is thrown once they have returned, and `then` has had the results that were due before it. A cancelled call hands on
+    /// nothing more, and throws even if its input ends normally. A limit below 1 throws `PromiseError.badInput`.
     @inlinable
     public func forEach<Output: Sendable>(
         concurrently limit: Int, inOrder: Bool = false, file: StaticString = #fileID, line: UInt = #line,
@@ -109,3 +109,6 @@ extension Set: PlainSequence {}
 extension Dictionary: PlainSequence {}
 extension Range: PlainSequence where Bound == Int {}
 extension ClosedRange: PlainSequence where Bound == Int {}
+extension StrideTo: PlainSequence where Element == Int {}
+extension EnumeratedSequence: PlainSequence where Base: PlainSequence {}
+extension Zip2Sequence: PlainSequence where Sequence1: PlainSequence, Sequence2: PlainSequence {}

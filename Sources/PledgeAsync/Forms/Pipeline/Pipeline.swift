@@ -90,6 +90,8 @@ struct Pipeline<Element: Sendable, Output: Sendable>: Sendable {
     func read<Input: AsyncSequence>(_ input: Input, _ transform: @escaping Transform) async
     where Input.Element == Element {
         await withTaskGroup(of: Void.self) { workers in
+            let endWait = beginWaitForInput()
+            defer { endWait?() }
             var iterator = input.makeAsyncIterator()
             do {
                 var wantsInput = true

@@ -39,3 +39,10 @@ struct ClockHold: Sendable {
     @usableFromInline
     func release() { end() }
 }
+
+/// Lets virtual time move while a stream is being read, until the result is called. Its producer may be waiting for a timer.
+@usableFromInline
+func beginWaitForInput() -> (@Sendable () -> Void)? {
+    // Input may rightly take for ever. The trace of a fulfilled promise is never reported as a stall.
+    taskTimekeeper?.beginAwait({ Promise().trace }, cancel: nil)
+}

@@ -9,6 +9,9 @@ import Dispatch
 ///
 /// Failures are not kept. When it is full, the value that was used least recently goes. It sets no timers: a value that
 /// is past all use is freed as newer ones arrive.
+///
+/// While an old value can be given, a key whose load has failed starts no other for a second. A refresh that outlasts its
+/// span is cancelled by the next call.
 @_fixed_layout
 public final class PromiseCache<Key: Hashable & Sendable, Value: Sendable>: Sendable {
     @usableFromInline package let flights: Flights<Key, Value>

@@ -50,7 +50,7 @@ extension QueueCore {
                 return try await environment.run(isolation: #isolation, body)
             }
         }
-        let ticket = try lineUpTask(Request(key: key, cost: cost, priority: priority, id: id, file: file, line: line))
+        let ticket = try lineUpTask(key: key, cost: cost, priority: priority, id: id, file: file, line: line)
         return try await holdingVirtualTime {
             defer { ticket.leave() }
             try await ticket.waitForTurn()

@@ -101,7 +101,7 @@ public final class PromiseQueue: Sendable {
     ) -> Promise<U.T> {
         do {
             let (ticket, turn) = try core.enter(
-                QueueCore.Request(key: key, cost: cost, priority: priority?.rawValue, id: id, file: file, line: line))
+                key: key, cost: cost, priority: priority?.rawValue, id: id, file: file, line: line)
             return ticket.run(body, after: turn, file: file, line: line)
         } catch {
             return Promise(error: error, file: file, line: line)

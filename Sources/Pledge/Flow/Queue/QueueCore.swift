@@ -2,27 +2,11 @@
 @usableFromInline
 package final class QueueCore: Sendable {
     /// What a caller has said about its job.
-    @usableFromInline @frozen
-    package struct Request {
-        @usableFromInline let key: AnyKey?
-        @usableFromInline let cost: Int
-        @usableFromInline let priority: LinePriority?
-        @usableFromInline let id: AnyKey?
-        @usableFromInline let file: StaticString
-        @usableFromInline let line: UInt
-
-        @inlinable @inline(__always)
-        package init(
-            key: (any Hashable & Sendable)?, cost: Int, priority: LinePriority?, id: (any Hashable & Sendable)?,
-            file: StaticString, line: UInt
-        ) {
-            self.key = if let key { AnyKey(key) } else { nil }
-            self.cost = cost
-            self.priority = priority
-            self.id = if let id { AnyKey(id) } else { nil }
-            self.file = file
-            self.line = line
-        }
+    private struct Request {
+        let key: AnyKey?
+        let cost: Int
+        let priority: LinePriority?
+        let id: AnyKey?
     }
 
     let limiter: Limiter
@@ -75,15 +59,23 @@ package final class QueueCore: Sendable {
 
     /// Puts an async caller in line.
     @usableFromInline
-    package func lineUpTask(_ request: Request) throws -> Ticket {
-        let origin = Origin(file: request.file, line: request.line)
+    package func lineUpTask(
+        key: (any Hashable & Sendable)?, cost: Int, priority: LinePriority?, id: (any Hashable & Sendable)?,
+        file: StaticString, line: UInt
+    ) throws -> Ticket {
+        let request = Request(key: AnyKey.of(key), cost: cost, priority: priority, id: AnyKey.of(id))
+        let origin = Origin(file: file, line: line)
         return try lineUp(request, at: origin, in: .active, gate: .task(Suspension(at: origin)))
     }
 
     /// Gives the ticket of a promise job, and a promise that is fulfilled when it is let in.
     @usableFromInline
-    func enter(_ request: Request) throws -> (ticket: Ticket, turn: Promise<Void>) {
-        let origin = Origin(file: request.file, line: request.line)
+    func enter(
+        key: (any Hashable & Sendable)?, cost: Int, priority: LinePriority?, id: (any Hashable & Sendable)?,
+        file: StaticString, line: UInt
+    ) throws -> (ticket: Ticket, turn: Promise<Void>) {
+        let request = Request(key: AnyKey.of(key), cost: cost, priority: priority, id: AnyKey.of(id))
+        let origin = Origin(file: file, line: line)
         let environment = Environment.active
         if accepts(request), limiter.takePlace() {
             let turn = Promise<Void>(settled: .success(()), origin: origin)

@@ -122,8 +122,8 @@ struct Stages<Element: Sendable, Output: Sendable> {
 
     @inlinable
     mutating func takeWakers() -> (worker: Sleeper?, reader: Sleeper?, caller: Sleeper?) {
-        // While the caller has half a window of outputs to take, reading can wait, and then go on in a batch.
-        let refills = !hasOutput || room >= fullRoom / 2
+        // While the caller has more than a round of outputs to take, reading can wait, and then go on in a batch.
+        let refills = !hasOutput || outputs.count <= limit
         let wakesWorker =
             !isWorkerWaking && !sleepingWorkers.isEmpty && (isClosed || !inputs.isEmpty || (refills && canShare))
         let wakesCaller = sleepingCaller.map { isOver || hasOutput || ($0.reads && wantsInput) } ?? false

@@ -48,6 +48,11 @@ import Testing
         while tried.run({ Promise<Void>(error: PromiseError.cancelled) }).error is PromiseQueue.OpenError {
             await Task.yield()
         }
+        let busy = PromiseQueue(limits: [.concurrently(1).perKey])
+        let other = busy.run(key: 1) { Promise<Void>.never }
+        let late: UInt = #line + 1
+        busy.run(key: 0) { busy.run(key: 0) { Promise() } }.cauterize()
+
         let start: UInt = #line
         queues[3].run {
             let work = slowWork()
@@ -66,5 +71,9 @@ import Testing
         let expected =
             ["job \(start + 1) held by \(start + 2)"] + [UInt(8), 11, 12, 13].map { "queue at \(start + $0)" }
         #expect(await Set(reports.elements(awaiting: 5)) == Set(expected))
+
+        // Another key's job hid this one at the first look.
+        other.cancel()
+        #expect(await reports.elements(awaiting: 6).last == "queue at \(late)")
     }
 }

@@ -75,7 +75,7 @@ extension LogEvent: CustomStringConvertible {
                 + "If it is a guarantee that may never be fulfilled, make it a promise with onCancel."
         case .queueStalled(let file, let line):
             "A queue has stood for \(Reminder.patience): each of its jobs has one of its own in line, such as that from "
-                + "\(file):\(line). A job must not wait for another of the same queue. Use a second queue."
+                + "\(file):\(line). If they wait for those, none can ever end. Use a second queue."
         case .badArgument(let problem, let file, let line):
             "The call at \(file):\(line) failed with badInput: \(problem)."
         case .refreshFailed(let error, let file, let line):

@@ -30,6 +30,7 @@ import Testing
             #expect(shop.started == [4, 9] && shop.stopped == [4, 9])
             await clock.advance(by: .seconds(1))
             #expect(shop.started == [4, 9, 11])
+            await shop.finishAll(under: clock)
         }
     }
 

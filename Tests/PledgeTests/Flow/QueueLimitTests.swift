@@ -15,7 +15,9 @@ private struct Bench {
         async
     {
         await withVirtualTime { clock in
-            await test(Bench(face: face, clock: clock, queue: PromiseQueue(limits: limits, maxWaiting: maxWaiting)))
+            let bench = Bench(face: face, clock: clock, queue: PromiseQueue(limits: limits, maxWaiting: maxWaiting))
+            await test(bench)
+            await bench.shop.finishAll(under: clock)
         }
     }
 

@@ -1,4 +1,4 @@
-import Pledge
+import PledgeTesting
 import TestSupport
 
 /// Numbered pieces of work that end when the test says so.
@@ -28,6 +28,12 @@ final class Workshop: Sendable {
     /// Fulfils the piece with its number, if it is under way.
     func finish(_ id: Int) {
         resolvers.withLock { $0.removeValue(forKey: id) }?.fulfill(id)
+    }
+
+    /// Finishes every piece, and those that start as a result, so that no task is left waiting.
+    @available(macOS 15, *)
+    func finishAll(under clock: VirtualClock) async {
+        while let id = resolvers.withLock({ $0.keys.min() }) { await clock.perform { finish(id) } }
     }
 
     func fail(_ id: Int) {

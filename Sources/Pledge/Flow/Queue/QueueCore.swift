@@ -165,13 +165,15 @@ package final class QueueCore: Sendable {
 
     /// No job has lined another up since the reminder began. So if each job has one in line now, it had all along.
     private func reportIfStanding() {
-        let (waiters, runningCount) = limiter.read {
-            (!$0.isPaused && $0.waitsOnlyForJobs ? $0.waiters : [], $0.runningCount)
+        let (waiters, runningCount, needsJobToLeave) = limiter.read {
+            ($0.waiters, $0.runningCount, !$0.isPaused && $0.waitsOnlyForJobs)
         }
         let tickets = waiters.compactMap { $0 as? Ticket }
         let nested = tickets.map { (origin: $0.origin, jobs: ownJobs(around: $0)) }.filter { !$0.jobs.isEmpty }
         let waitingJobs = Set(nested.flatMap(\.jobs).map(ObjectIdentifier.init))
-        guard waitingJobs.count >= runningCount, let first = nested.first else { return }
+        guard let first = nested.first else { return }
+        // The jobs of other keys, or a rate, may only be hiding it for now.
+        guard needsJobToLeave, waitingJobs.count >= runningCount else { return restartReminder() }
         LogEvent.queueStalled(file: first.origin.file, line: first.origin.line).send(nil)
     }
 }

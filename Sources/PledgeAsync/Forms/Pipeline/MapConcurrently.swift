@@ -74,7 +74,7 @@ extension AsyncSequence where Self: Sendable, Element: Sendable {
     ///
     /// `then` runs on the caller's actor, one call at a time: as the results come, or with `inOrder` in the input's order.
     /// A child task reads the input, so waiting for that delays no result. It reads at most four times `limit` elements
-    /// ahead of `then`, so memory stays flat.
+    /// ahead of `then`, so memory stays flat. Virtual time does not wait for the input.
     ///
     /// The first error, also of the input, starts nothing more, and cancels the others as soon as `then` is not running. It
     /// is thrown once they have returned, and `then` has had the results that were due before it. A cancelled call hands on

@@ -54,7 +54,12 @@ import Testing
         #expect(promise.endedInCancellation && stayer.endedInCancellation)
     }
 
-    @Test func aRingTooLongToDetectWaitsWhereItsTraceSaysAndItsConsumerCanLeave() {
+    /// Such a ring is never freed, so it gets a process of its own.
+    @Test func aRingTooLongToDetectWaitsWhereItsTraceSaysAndItsConsumerCanLeave() async {
+        await #expect(processExitsWith: .success) { AdoptionTests().makeALongRing() }
+    }
+
+    private func makeALongRing() {
         let slot = Locked<Promise<Int>?>(nil)
         let promise = adopter(of: slot)
         let end = DepthTests.chain(after: promise, length: 500)

@@ -59,7 +59,9 @@ final class RunningClosure: Sendable {
                     return try await body()
                 }
                 return try await withTaskExecutorPreference(runner, isolation: isolation) {
-                    _ = isolation
+                    // The preference holds from the next suspension on. Until then, a child's wait could let the clock
+                    // move while the closure has yet to start the next child. The clock waits for the main actor anyway.
+                    if isolation !== MainActor.shared { await Task.yield() }
                     return try await body()
                 }
             }, isolation: isolation)

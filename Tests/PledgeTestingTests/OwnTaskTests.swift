@@ -66,6 +66,8 @@ import Testing
             try await Task {
                 try await withRetry(attempts: 1) {
                     async let first: Void = clock.sleep(for: .seconds(1))
+                    // Real work, during which the first child could have gone to sleep and been woken.
+                    #expect((0..<300_000).map { String($0) }.count == 300_000)
                     async let second: Void = withTimeout(.seconds(9)) { try await clock.sleep(for: .seconds(2)) }
                     _ = try await (first, second)
                 }

@@ -47,14 +47,20 @@ struct LatestRun<Run: AnyObject, Listener> {
 
     /// Has `listener` wait for the last run and returns true, if there is one.
     mutating func add(_ listener: Listener) -> Bool {
-        (waiting?.listeners.append(listener) ?? running?.listeners.append(listener)) != nil
+        if waiting != nil {
+            waiting?.listeners.append(listener)
+        } else {
+            running?.listeners.append(listener)
+        }
+        return waiting != nil || running != nil
     }
 
     /// Notes that `run` has ended, or will never begin. Gives its listeners, and the run that starts now, if any.
     mutating func leave(_ run: Run, failure: (any Error)?) -> (listeners: [Listener], next: Run?) {
         if finishesWork, latest == ObjectIdentifier(run) { lastFailure = failure }
-        let listeners =
-            isWaiting(run) ? waiting.take()?.listeners : run === running?.run ? running.take()?.listeners : nil
+        var listeners: [Listener]?
+        if isWaiting(run) { listeners = waiting.take()?.listeners }
+        if run === running?.run { listeners = running.take()?.listeners }
         return (listeners ?? [], startNext())
     }
 

@@ -75,8 +75,7 @@ final class Transfer: Sendable {
 
     private init(
         request: URLRequest, upload: Upload?, download: PartialFile?, asksForRange: Bool, limit: Int,
-        progress: ProgressReporter?,
-        seal: Resolver<Output>
+        progress: ProgressReporter?, seal: Resolver<Output>
     ) throws {
         guard limit >= 0 else { throw URLError(.dataLengthExceedsMaximum, because: "The limit \(limit) is negative") }
         var request = request

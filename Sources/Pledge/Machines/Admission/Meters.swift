@@ -12,10 +12,13 @@ extension Admission {
         init(error: (any Error)?, isCancelled: Bool) {
             let asked = (error as? any RetriableError)?.retryAfter
             retryAfter = Interval(seconds: asked ?? 0)
-            health =
-                if isCancelled { .unknown } else if error?.mayBeRetried != true { .good } else if asked == nil {
-                    .bad
-                } else { .unknown }
+            if isCancelled {
+                health = .unknown
+            } else if error?.mayBeRetried == true {
+                health = asked == nil ? .bad : .unknown
+            } else {
+                health = .good
+            }
         }
     }
 

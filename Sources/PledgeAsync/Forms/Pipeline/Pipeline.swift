@@ -32,12 +32,12 @@ struct Pipeline<Element: Sendable, Output: Sendable>: Sendable {
         change { $0.failure = $0.failure ?? error }
     }
 
-    /// Sleeps in the bed that `lieDown` chooses, which ends at once if there is something to do.
+    /// Hands a sleeper to `register`, and suspends until the machine wakes it, which may be at once.
     @inlinable
-    nonisolated(nonsending) func sleep(_ lieDown: (inout Stages<Element, Output>, Sleeper) -> Void) async -> ClockHold?
+    nonisolated(nonsending) func sleep(_ register: (inout Stages<Element, Output>, Sleeper) -> Void) async -> ClockHold?
     {
         let sleeper = Sleeper()
-        change { lieDown(&$0, sleeper) }
+        change { register(&$0, sleeper) }
         return await sleeper.untilWoken()
     }
 
@@ -47,14 +47,16 @@ struct Pipeline<Element: Sendable, Output: Sendable>: Sendable {
     nonisolated(nonsending) func work(_ transform: Transform) async {
         jobs.load?.setAwaitsCurrentTask(true)
         defer { jobs.load?.setAwaitsCurrentTask(false) }
-        var wake: (hold: ClockHold?, isReal: Bool) = (nil, false)
+        var hold: ClockHold?
+        var hasWoken = false
         while true {
             await holdingVirtualTime {
-                wake.hold?.release()
-                await drain(hasWoken: wake.isReal, transform)
+                hold?.release()
+                await drain(hasWoken: hasWoken, transform)
             }
             if stages.withLock({ $0.failure != nil || ($0.isInputOver && $0.inputs.isEmpty) }) { return }
-            wake = (await sleep { $0.sleepingWorkers.append($1) }, true)
+            hold = await sleep { $0.sleepingWorkers.append($1) }
+            hasWoken = true
         }
     }
 
